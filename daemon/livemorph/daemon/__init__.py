@@ -1,0 +1,1 @@
+"""The daemon. `process.serve` runs it; nothing is imported here, so `keyring` loads quickly."""
