@@ -98,7 +98,8 @@ def _object(
         name = owner.attrib["name"]
         numbered = re.fullmatch(r"frame_(\d+)", name)  # a video task, exported as images
         frame = int(numbered[1]) if numbered else None
-        return replace(found, images=(name,), videos=videos, frame=frame, size=stated_size(owner))
+        images = name, f"{owner.get('subset', '.')}/{name}"  # a project has a folder per subset
+        return replace(found, images=images, videos=videos, frame=frame, size=stated_size(owner))
     if len(meta.findall(".//tasks/task")) > 1:
         raise ValueError("a project numbers frames across its videos; export each task by itself")
     frame = whole(shape.attrib["frame"], "the frame")

@@ -16,41 +16,50 @@ Parts = dict[str, dict[str, int]]
 
 
 def is_header(cells: list[str]) -> bool:
-    return len(cells) > 4 and cells[0].lower() == "scorer"
+    return len(cells) > 4 and "scorer" in map(str.lower, cells)
 
 
 def parse(
     path: Path, scorers: list[str], rows: Iterator[Row | LineError], delimiter: str
 ) -> Iterator[Parsed]:
+    first = [cell.lower() for cell in scorers].index("scorer")
     header: dict[str, list[str]] = {}
     for row in rows:
         if isinstance(row, LineError):
             raise row
-        header[row[1][0].lower()] = row[1]
+        cells = row[1] + [""] * (len(scorers) - len(row[1]))
+        header[cells[first].lower()] = cells
         if "coords" in header or len(header) == 3:
             break
     if not {"bodyparts", "coords"} <= header.keys():
         raise ValueError("DeepLabCut's scorer row must be followed by bodyparts and coords")
     animals: dict[str, Parts] = {}
     for column, axis in enumerate(header["coords"]):
-        if column and axis:
+        if axis.lower() in ("x", "y", "z", "likelihood"):
             animal = header["individuals"][column] if "individuals" in header else ""
             part = animals.setdefault(animal, {}).setdefault(header["bodyparts"][column], {})
             if part.setdefault(axis.lower(), column) != column:
                 raise ValueError(f"two columns hold {axis} of {header['bodyparts'][column]}")
     used = [i for parts in animals.values() for part in parts.values() for i in part.values()]
-    start, end = min(used), max(used) + 1
-    video = path.stem.partition(scorers[start] or "DLC")[0]  # predictions are VIDEO + SCORER.csv
+    if not used:
+        raise ValueError("DeepLabCut's coords row names no x or y column")
+    end = max(first, *used) + 1
+    video = path.stem.partition(scorers[used[0]] or "DLC")[0]  # predictions are VIDEO + SCORER.csv
+    # Newer releases split an image's path over three columns, of which two have no titles.
+    split = header["coords"][first + 1 : first + 3] == ["", ""]
+    keys = slice(first, first + (3 if split else 1))
     for row in rows:
         if isinstance(row, LineError):
             yield row
             continue
         line, cells = row
-        if len(cells) < end or any(cells[end:]):
-            yield LineError(line, f"the row has {len(cells)} cells, but the header has {end}")
+        if len(cells) < end or any(cells[len(scorers) :]):
+            yield LineError(
+                line, f"the row has {len(cells)} cells, but the header has {len(scorers)}"
+            )
             continue
-        key = "/".join(filter(None, cells[:start]))  # newer releases split the path in three
-        present = [p for p in animals.values() if any(cells[c.get("x", 0)] for c in p.values())]
+        key = "/".join(filter(None, cells[keys]))
+        present = [p for p in animals.values() if any(cells[c.get("x", first)] for c in p.values())]
         if not present:
             yield LineError(line, "no point is labelled")
         for parts in present:

@@ -124,7 +124,9 @@ class _Camera:
         self._frame: Frame | None = None
         self._changed = threading.Condition()
         self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=[capture], daemon=True)
+        self._thread = threading.Thread(
+            target=self._run, args=[capture], name="camera", daemon=True
+        )
         self._thread.start()
         atexit.register(self.stop)  # OpenCV aborts a process that ends in the middle of a read
 

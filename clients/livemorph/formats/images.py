@@ -19,11 +19,12 @@ from .text import natural_key
 MAX_PIXELS = 150_000_000
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"),
-    *(".pgm", ".ppm", ".pbm", ".pnm", ".pfm", ".jp2", ".gif", ".avif"),
+    *(".pgm", ".ppm", ".pbm", ".pnm", ".pfm", ".jp2", ".gif"),
 )
 
 PathLike = str | os.PathLike[str]
 
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "WEBP", "JPEG2000")  # and TIFF
 _WIDTH, _HEIGHT, _ORIENTATION = 256, 257, 274  # TIFF and EXIF tags
 _TURNS = {  # orientation: transpose, then mirror x, then mirror y
     2: (False, True, False),
@@ -64,7 +65,7 @@ def read_header(path: PathLike) -> Header:
         except PIL.Image.DecompressionBombError:
             raise ValueError(f"{path} has over {MAX_PIXELS:,} pixels") from None
         except (OSError, ValueError, SyntaxError, KeyError, TypeError, struct.error):
-            raise ValueError(f"{path} is not an image, or is damaged") from None
+            raise ValueError(f"{path} is not an image of a known kind, or is damaged") from None
     width, height = header.stored
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
         raise ValueError(
@@ -82,7 +83,7 @@ def _header(file: BinaryIO) -> Header:
         tags.load_from_fp(file)
         size = int(tags[_WIDTH]), int(tags[_HEIGHT])
     else:
-        image = PIL.Image.open(file)
+        image = PIL.Image.open(file, formats=_FORMATS)
         size = image.size
         try:
             tags.load(image.info.get("exif", b""))

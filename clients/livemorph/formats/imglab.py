@@ -23,7 +23,7 @@ def parse(path: Path) -> Iterator[Parsed]:
                 seen.update(layout)
     except ValueError:
         pass  # the second pass reports it, after the records that come before it
-    usual = layouts.most_common(1)[0][0] if layouts else frozenset()
+    usual = max(layouts, key=lambda parts: (layouts[parts], len(parts)), default=frozenset[str]())
     # A part that few boxes have is a slip, or belongs to another kind of object.
     common = {name for name, count in seen.items() if count > max(1, layouts.total() / 10)}
     names = tuple(sorted(usual | common | _gaps(usual, seen), key=natural_key))

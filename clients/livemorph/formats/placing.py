@@ -49,16 +49,14 @@ def _check_size(annotation: Annotation, header: Header | None, path: Path) -> No
 def _in_pixels(points: Points, annotation: Annotation, header: Header | None) -> Points:
     if annotation.axes == "fractions":
         return points * np.array(header.size) if header else points
+    reach = np.fmax.reduce(points)
     if annotation.axes == "upward":
         bottom = header.size[1] - 1 if header else 0
-        upward, points = points, np.column_stack([points[:, 0], bottom - points[:, 1]])
-    else:
-        upward = points
+        points = np.column_stack([points[:, 0], bottom - points[:, 1]])
     if header is None or header.turn is None:
         return points
     if annotation.size and header.size != header.stored:
         return points if annotation.size == header.size else header.upright(points)
-    reach = np.nanmax(upward, axis=0)
     fits_upright, fits_stored = (reach <= header.size).all(), (reach <= header.stored).all()
     unrotated = annotation.axes == "unrotated"
     if fits_upright != fits_stored and fits_stored != unrotated:

@@ -17,6 +17,7 @@ from .table import Row, open_table
 from .text import numbers, whole
 
 _FALSE = {"", "0", "0.0", "0,0", "false", "f", "no", "n", "off"}
+_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "median", "sd", "std"}
 
 
 def parse(path: Path) -> Iterator[Parsed]:
@@ -73,13 +74,15 @@ def _object(row: Row, width: int, columns: Columns, delimiter: str, path: Path) 
     keys = {role: cells[column] for role, column in columns.roles.items()}
     if keys.get("lost", "").lower() not in _FALSE:
         raise ValueError("it is marked as lost")
-    values = numbers([cells[i] for i in columns.coordinates], point_is_decimal=delimiter != ";")
-    points = values.reshape(-1, columns.dimensions)
+    texts = [cells[column] for column in columns.coordinates]
+    points = numbers(texts, point_is_decimal=delimiter != ";").reshape(-1, columns.dimensions)
     named = next((c for c in cells if c.lower().endswith(IMAGE_SUFFIXES)), "")
     image = keys.get("image") or named
     if not image and "frame" not in keys:
         image = keys.get("name") or keys.get("id", "")
-    frame = whole(keys["frame"], "the frame") if "frame" in keys and not image else None
+    frame = _frame(keys["frame"], texts, delimiter) if "frame" in keys and not image else None
+    if image.lower().rstrip(":") in _SUMMARIES:
+        raise ValueError(f"{image!r} is a summary of other rows")
     if columns.dimensions == 2 and (image or frame is not None):
         # Many sets write a missing point as 0,0 or -1,-1. Our writer gives a real one as -0.0.
         zero = (points == 0) & ~np.signbit(points)
@@ -92,3 +95,13 @@ def _object(row: Row, width: int, columns: Columns, delimiter: str, path: Path) 
         frame=frame,
         names=columns.names,
     )
+
+
+def _frame(text: str, coordinates: list[str], delimiter: str) -> int:
+    """1,000 is frame one only in a row that writes decimals so, and else frame one thousand."""
+    marks = ".," if delimiter == ";" else ","
+    if grouped := re.fullmatch(rf"[1-9]\d{{0,2}}([{marks}])\d{{3}}(\1\d{{3}})*", text):
+        mark = grouped[1]
+        if not any(cell[-4:-3] == mark for cell in coordinates):
+            text = text.replace(mark, "")
+    return whole(text, "the frame")

@@ -74,9 +74,10 @@ def numbers(cells: Sequence[str], *, point_is_decimal: bool = True) -> Array:
             return np.array(cells, dtype=np.float64)
         except ValueError:
             pass
+    filled = sum(cell.strip().lower() not in _BLANKS for cell in cells)
     for mark in "," if point_is_decimal else ",.":
         marked = [cell.strip() for cell in cells if mark in cell]
-        if 0 < len(marked) < len(cells) and all(map(_THOUSANDS_OR_DECIMAL.fullmatch, marked)):
+        if 0 < len(marked) < filled and all(map(_THOUSANDS_OR_DECIMAL.fullmatch, marked)):
             raise ValueError(
                 f"the {mark!r} in {marked[0]} may mark thousands or decimals; save the file with "
                 "commas between columns, decimal points and no thousands separators"
@@ -85,10 +86,7 @@ def numbers(cells: Sequence[str], *, point_is_decimal: bool = True) -> Array:
 
 
 def whole(text: str, meaning: str) -> int:
-    """A count or an index, which a spreadsheet may have written as 12.0 or 1,200."""
-    text = text.strip()
-    if re.fullmatch(r"[1-9]\d{0,2}(,(?!000$)\d{3})+", text):
-        text = text.replace(",", "")
+    """A count or an index, which a spreadsheet may have written as 12.0."""
     try:
         value = number(text)
     except ValueError:

@@ -30,6 +30,8 @@ Extra = dict[str, float | str | None]
 class PointWriter(ABC):
     """Takes one object at a time. Get one from `open_writer`."""
 
+    _streams = False
+
     def __init__(
         self, path: Path, names: Sequence[str], contours: Contours, video: PathLike | None
     ) -> None:
@@ -40,14 +42,16 @@ class PointWriter(ABC):
     def write(self, key: Key, points: ArrayLike, **extra: float | str | None) -> None:
         """Extra values become columns. An object with `lost=True` is never read as a label."""
         array = np.array(points, dtype=np.float64)
+        if array.size == 0 and extra.get("lost"):  # a tracker that has no model yet
+            return
         if array.ndim != 2 or array.shape[1] not in (2, 3) or np.isinf(array).any():
             raise ValueError(f"points must be (n, 2) or (n, 3) and not infinite: {array.shape}")
-        if self._names and len(self._names) != len(array):
-            raise ValueError(f"there are {len(self._names)} names for {len(array)} points")
         name = int(key) if isinstance(key, int | np.integer) else Path(key)
         layout = "frame" if isinstance(name, int) else "image", array.shape, sorted(extra)
         if self._layout not in (None, layout):
             raise ValueError(f"every row must be like the first, {self._layout}, not {layout}")
+        if self._names and len(self._names) != len(array):
+            raise ValueError(f"there are {len(self._names)} names for {len(array)} points")
         self._add(
             name, array, {k: v.item() if isinstance(v, np.generic) else v for k, v in extra.items()}
         )
@@ -64,7 +68,7 @@ class PointWriter(ABC):
 
     def __exit__(self, kind: object, *_: object) -> None:
         """An interrupt keeps what was written. An error leaves a whole-file format untouched."""
-        if kind in (None, KeyboardInterrupt) or isinstance(self, _CsvWriter):
+        if kind is None or (self._layout and (kind is KeyboardInterrupt or self._streams)):
             self.close()
 
     def _relative(self, path: PathLike) -> str:
@@ -82,6 +86,7 @@ class PointWriter(ABC):
 class _CsvWriter(PointWriter):
     """Each row reaches the file at once. An old file stays until the first row comes."""
 
+    _streams = True
     _file = None
     _extras: tuple[str, ...] = ()
 
@@ -93,9 +98,9 @@ class _CsvWriter(PointWriter):
             self._file = self.path.open("w", encoding="utf-8", newline="", buffering=1)
             self._rows = csv.writer(self._file, lineterminator="\n")
             self._rows.writerow([*titles, *map(_cell, self._extras), *video])
-        # These two would be read back as missing points.
-        points[(points == 0).all(axis=1)] = -0.0
-        points[(points == -1).all(axis=1)] = np.nextafter(-1, 0)
+        if points.shape[1] == 2:  # these two would be read back as missing points
+            points[(points == 0).all(axis=1)] = -0.0
+            points[(points == -1).all(axis=1)] = np.nextafter(-1, 0)
         cells = [
             _cell(value) for value in (*points.ravel().tolist(), *map(extra.get, self._extras))
         ]
@@ -112,7 +117,9 @@ class _CsvWriter(PointWriter):
         return [f"{axis}{index}" for index in range(len(points)) for axis in axes]
 
     def close(self) -> None:
-        if self._file is not None:
+        if self._file is None:
+            self.path.write_bytes(b"")
+        else:
             self._file.close()
 
 
@@ -164,7 +171,7 @@ class _CocoWriter(PointWriter):
         if extra.get("lost") or not known.any():
             return
         corner, size = points[known].min(axis=0), np.ptp(points[known], axis=0)
-        triples = ([*p, 2] if k else [0, 0, 0] for p, k in zip(points.tolist(), known, strict=True))
+        triples = ([0, 0, 0] if math.isnan(x + y) else [x, y, 2] for x, y in points.tolist())
         annotation = {
             "id": len(self._annotations) + 1,
             "image_id": self._images[key]["id"],
@@ -188,8 +195,6 @@ class _CocoWriter(PointWriter):
         return entry
 
     def close(self) -> None:
-        if not self._images:
-            return
         skeleton = [[int(a) + 1, int(b) + 1] for a, b in edges(self._contours)]
         category = {"id": 1, "name": "object", "keypoints": self._names, "skeleton": skeleton}
         images = ",\n".join(map(json.dumps, self._images.values()))
