@@ -35,3 +35,9 @@ class Settings:
                 raise ValueError(
                     f"{name} must be a whole number from {least} to {most}, not {value!r}"
                 )
+
+    @property
+    def combined_modes(self) -> int:
+        """Shape and texture are correlated, so their joint model needs fewer than the sum."""
+        fewer, more = sorted((self.shape_modes, self.texture_modes))
+        return more + fewer // 2
