@@ -86,6 +86,7 @@ def test_named_points_line_up_across_files(put):
     put("2.csv", "C_x,C_y,A_x,A_y,B_x,B_y\n5,7,1,2,3,4\n")
     folder = put("3.csv", "a_x,a_y,b_x,b_y,d_x,d_y\n9,9,3,4,5,7\n").parent
     assert [shape.tolist() for shape in read_shapes(folder)] == [[[1, 2], [3, 4], [5, 7]]] * 3
+    assert read_shapes(folder / "1.csv", folder / "2.csv")[2].tolist() == [[1, 2], [3, 4], [5, 7]]
 
 
 def test_records_travel_and_objects_share_a_decoded_image(put):

@@ -1,4 +1,5 @@
 import itertools
+import struct
 import subprocess
 import sys
 import threading
@@ -23,6 +24,27 @@ def test_frames_in_order_and_at_random(suffix, numbered, tmp_path):
             video.frame(200)
         order = [199, 0, 150, 150, 149, 1, 77, 13, 190]
         assert [numbered.number(video.frame(i).image) for i in order] == order
+
+
+@pytest.mark.parametrize("trimmed", [0, 5, 30])
+def test_random_access_to_a_trimmed_video_of_varying_rate(trimmed, numbered, tmp_path):
+    path = numbered.write(tmp_path / "a.mp4", 300)
+    data = bytearray(path.read_bytes())
+    index = data.rindex(b"moov")
+    # Split the one run of equal durations into a fast and a slow half, and move the start.
+    at = data.index(b"stts", index) + 8
+    (tick,) = struct.unpack_from(">I", data, at + 8)
+    data[at : at + 12] = struct.pack(">5I", 2, 150, tick // 2, 150, 3 * tick // 2)
+    for box in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stts"):
+        at = data.index(box, index) - 4
+        struct.pack_into(">I", data, at, struct.unpack_from(">I", data, at)[0] + 8)
+    struct.pack_into(">I", data, data.index(b"elst", index) + 16, trimmed * tick // 2)
+    path.write_bytes(data)
+
+    with Video(path) as video:
+        assert video.count == 300 - trimmed
+        order = [260, 3, 140, 0, 200, 100, 269, 160]
+        assert [numbered.number(video.frame(i).image) - trimmed for i in order] == order
 
 
 def test_what_is_no_video_is_refused(put, tmp_path):

@@ -30,14 +30,13 @@ class Reading:
     def samples(self, *paths: Path | str, shapes_only: bool = False) -> Iterator[Sample]:
         from livemorph.formats import read_samples
 
-        sources = [read_samples(p, on_skip=self.skip, shapes_only=shapes_only) for p in paths]
-        return _progress(sources)
+        return _progress(read_samples(*paths, on_skip=self.skip, shapes_only=shapes_only))
 
     def records(self, *paths: Path | str) -> Iterator[Record]:
         """For workers to decode. Pass what they skip to `skip`."""
         from livemorph.formats import read_records
 
-        return _progress([read_records(path, on_skip=self.skip) for path in paths])
+        return _progress(read_records(*paths, on_skip=self.skip))
 
     def skip(self, skipped: Skipped) -> None:
         self.skipped += 1
@@ -52,7 +51,6 @@ class Reading:
             click.echo(f"Skipped {self.skipped} record{plural}.", err=True)
 
 
-def _progress(sources: Iterable[Iterable[_Item]]) -> Iterator[_Item]:
+def _progress(items: Iterable[_Item]) -> Iterator[_Item]:
     # disable=None shows the bar on a terminal only, so that logs stay clean.
-    for source in sources:
-        yield from tqdm(source, desc="Reading", unit=" samples", disable=None, leave=False)
+    yield from tqdm(items, desc="Reading", unit=" samples", disable=None, leave=False)

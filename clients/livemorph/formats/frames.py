@@ -12,7 +12,7 @@ from typing import Self
 import cv2
 
 from .images import PathLike
-from .video import Frame, Video, frame_rate
+from .video import Frame, Video, frame_rate, stated_count
 
 TIMEOUT_MS = 10_000
 """How long a stream may be silent before it counts as dropped."""
@@ -23,7 +23,7 @@ _log = logging.getLogger(__package__)
 
 
 class Frames:
-    """An iterator of frames. `fps` and `count` are None where they are not known."""
+    """An iterator of frames. `fps` and `count` are as the source states them, or None."""
 
     def __init__(
         self,
@@ -67,14 +67,14 @@ def read_frames(source: PathLike | int) -> Frames:
     text = str(source)
     if not re.match(r"\d+$|/dev/|[A-Za-z][\w+.-]+://", text):
         video = Video(text)
-        return Frames(_play(video), video.fps, video.count or None)
+        return Frames(_play(video), video.fps, video.stated_count)
     address = int(text) if text.isdecimal() else text
     capture = _open(address)
     if not capture.isOpened():
         raise OSError(f"cannot open {_describe(address)}")
-    fps, length = frame_rate(capture), capture.get(cv2.CAP_PROP_FRAME_COUNT)
-    if "://" in text and 1 < length < 2**31:  # a file on a server, which has an end
-        return Frames(_download(capture), fps, int(length))
+    fps, length = frame_rate(capture), stated_count(capture)
+    if "://" in text and length and length > 1:  # a file on a server, which has an end
+        return Frames(_download(capture), fps, length)
     camera = _Camera(address, capture)
     return Frames(camera.newest(), fps, None, camera)
 
@@ -85,7 +85,7 @@ def _play(video: Video) -> Generator[Frame, None, None]:
         for frame in video:
             last = frame.index
             yield frame
-        if last + 1 < video.count:
+        if last + 1 < (video.stated_count or 0) and last + 1 < video.count:
             _log.warning("only %d of %d frames of %s decode", last + 1, video.count, video.path)
 
 

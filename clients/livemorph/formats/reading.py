@@ -18,35 +18,38 @@ _Item = TypeVar("_Item")
 
 
 def read_samples(
-    path: PathLike, *, on_skip: OnSkip | None = None, shapes_only: bool = False
+    path: PathLike, *more: PathLike, on_skip: OnSkip | None = None, shapes_only: bool = False
 ) -> Iterator[Sample]:
     """The annotated images or frames of a file or folder, decoded one at a time.
 
     A bad record goes to `on_skip`, or else to the log. Raises ValueError if none is good.
     With `shapes_only`, and for 3D points, samples have no image and need none.
+    Several paths are read as one source, so their named points come in one order.
     """
-    return _usable(_load(scan(Path(path)), shapes_only), on_skip, path)
+    return _usable(_load(scan([path, *more]), shapes_only), on_skip, [path, *more])
 
 
-def read_shapes(path: PathLike, *, on_skip: OnSkip | None = None) -> list[Points]:
+def read_shapes(path: PathLike, *more: PathLike, on_skip: OnSkip | None = None) -> list[Points]:
     """The points that `read_samples` gives, and also those whose images are not there."""
-    return [record.points.copy() for record in read_records(path, on_skip=on_skip)]
+    return [record.points.copy() for record in read_records(path, *more, on_skip=on_skip)]
 
 
-def read_records(path: PathLike, *, on_skip: OnSkip | None = None) -> Iterator[Record]:
+def read_records(
+    path: PathLike, *more: PathLike, on_skip: OnSkip | None = None
+) -> Iterator[Record]:
     """A source's annotations with no pixels, for `load_samples` here or in another process."""
-    return _usable(scan(Path(path)), on_skip, path)
+    return _usable(scan([path, *more]), on_skip, [path, *more])
 
 
 def load_samples(
     records: Iterable[Record], *, on_skip: OnSkip | None = None, shapes_only: bool = False
 ) -> Iterator[Sample]:
     """Decode records in order. Neighbours in one image or frame share its array."""
-    return _usable(_load(records, shapes_only), on_skip, None)
+    return _usable(_load(records, shapes_only), on_skip, [])
 
 
 def _usable(
-    items: Iterable[_Item | Skipped], on_skip: OnSkip | None, source: PathLike | None
+    items: Iterable[_Item | Skipped], on_skip: OnSkip | None, sources: list[PathLike]
 ) -> Iterator[_Item]:
     first, found = None, False
     for item in items:
@@ -59,8 +62,8 @@ def _usable(
             _log.warning("skipped %s", item)
         else:
             on_skip(item)
-    if source is not None and not found:
-        raise ValueError(f"nothing in {source} can be used: {first}")
+    if sources and not found:
+        raise ValueError(f"nothing in {', '.join(map(str, sources))} can be used: {first}")
 
 
 def _load(items: Iterable[Record | Skipped], shapes_only: bool) -> Iterator[Sample | Skipped]:

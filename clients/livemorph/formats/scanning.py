@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, islice
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import asf, coco, cvat, imglab, ljson, plaincsv, pts, tem, tps
 from .finder import Finder
-from .images import IMAGE_SUFFIXES, read_header
+from .images import IMAGE_SUFFIXES, PathLike, read_header
 from .markup import elements
 from .placing import place
 from .records import MALFORMED, LineError, Parsed, Record, Skipped, as_line_error
@@ -42,22 +42,26 @@ _PARSERS: dict[str, Callable[[Path], Iterator[Parsed]]] = {
 ANNOTATION_SUFFIXES = tuple(_PARSERS)
 
 
-def scan(path: Path) -> Iterator[Record | Skipped]:
-    """Every record of a source, or why it cannot be used. A wrong path raises at once."""
+def scan(paths: Sequence[PathLike]) -> Iterator[Record | Skipped]:
+    """Every record of some sources, or why it cannot be used. A wrong path raises at once."""
+    return _keep_usual(chain(*(_scan_source(Path(path)) for path in paths)))
+
+
+def _scan_source(path: Path) -> Iterator[Record | Skipped]:
     path.stat()
     kinds = ", ".join(ANNOTATION_SUFFIXES)
     suffix = path.suffix.lower()
     if path.is_dir():
         if not any(_walk(path, ANNOTATION_SUFFIXES)):
             raise ValueError(f"{path} holds no landmark file ({kinds})")
-        return _keep_usual(_scan_folder(path))
+        return _scan_folder(path)
     if suffix in _PARSERS:
-        return _keep_usual(_scan_file(path, Finder()))
+        return _scan_file(path, Finder())
     if suffix not in VIDEO_SUFFIXES + IMAGE_SUFFIXES:
         raise ValueError(f"{path} is not a video, an image or a landmark file ({kinds})")
     for name in (path.stem, f"{path.name}.csv"):
         if file := Finder().find(name, path, ANNOTATION_SUFFIXES):
-            return _keep_usual(_scan_file(file, Finder(path)))
+            return _scan_file(file, Finder(path))
     raise ValueError(f"{path} has no landmark file beside it, such as {path.stem}.csv")
 
 

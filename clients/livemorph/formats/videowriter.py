@@ -12,7 +12,7 @@ from livemorph.model.sample import check_image
 
 from .atomic import replacing
 from .images import PathLike
-from .video import packet_times
+from .timeline import packet_times
 
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG", ".webm": "VP90"}
 
