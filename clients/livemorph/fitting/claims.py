@@ -17,7 +17,7 @@ class Claim:
     def __init__(self, source: object) -> None:
         self.shape: Array | None = None
         self.told: Array | None = None
-        """Where the user put the tracker, if they did."""
+        """Where the user put the tracker. Trackers put on one object may share it."""
         self._source = source
         self._frames = (b"", b"")
         with _lock:
@@ -26,24 +26,23 @@ class Claim:
                 peer._peers.add(self)
             _claims.add(self)
 
-    def rivals(self, frame: Image) -> list[Array]:
-        """The shapes that others hold in this frame or the one before. Call once a frame."""
-        if not self._peers:
-            return []
-        height, width = frame.shape[:2]
-        fingerprint = frame[:: height // 16 + 1, :: width // 16 + 1].tobytes()
-        self._frames = (fingerprint, self._frames[0])
-        with _lock:
-            held = [(peer, peer.shape) for peer in self._peers if peer._frames[0] in self._frames]
-        return [
-            shape
-            for peer, shape in held
-            if shape is not None and peer._frames[0] and not self._told_to_share(peer)
-            if shape.shape == getattr(self.shape, "shape", shape.shape)
-        ]
+    def see(self, frame: Image) -> None:
+        if self._peers:
+            height, width = frame.shape[:2]
+            fingerprint = frame[:: height // 16 + 1, :: width // 16 + 1].tobytes()
+            self._frames = (fingerprint, self._frames[0])
 
-    def _told_to_share(self, peer: "Claim") -> bool:
-        ours, theirs = self.told, peer.told
-        if ours is None or theirs is None or ours.shape != theirs.shape:
-            return False
-        return overlap(ours, theirs, float(ours.std()))
+    def allows(self, shape: Array) -> bool:
+        """Whether no other tracker holds this object, in this frame or the one before."""
+        if not self._peers:
+            return True
+        with _lock:
+            peers = [peer for peer in self._peers if peer._frames[0] in filter(None, self._frames)]
+        rivals = (peer for peer in peers if not _same_object(self.told, peer.told))
+        return not any(_same_object(shape, rival.shape) for rival in rivals)
+
+
+def _same_object(one: Array | None, other: Array | None) -> bool:
+    if one is None or other is None or len(one) != len(other):
+        return False
+    return overlap(one, other, float(one.std()))

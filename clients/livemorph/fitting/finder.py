@@ -25,6 +25,7 @@ _SMALLEST_SHARE = 1 / 110  # of the frame's diagonal
 _PEAKS = 4  # from each scan
 _FAINTEST_PEAK = 0.25
 _BAND_CELLS = 30_000
+_WORK_PER_FRAME = 500_000
 
 
 class Scan(NamedTuple):
@@ -98,10 +99,10 @@ class Finder:
             rough.append(match)
         fine = [
             search.descend(search.glance(image, match.shape, FINE, quick=True), match.shape)
-            for match in sorted(rough, key=lambda match: -match.agreement)[: 1 + most // 4]
+            for match in sorted(rough, key=lambda match: -match.confidence)[: 1 + most // 4]
         ]
         matches = (match for match in fine if free(match.shape))
-        return max(matches, key=lambda match: match.agreement, default=None)
+        return max(matches, key=lambda match: match.confidence, default=None)
 
     def _peaks(self, pyramid: Pyramid, scan: Scan, width: int) -> list[Candidate]:
         for turn in set(scan.turns) - set(self._templates):
@@ -126,6 +127,24 @@ class Finder:
                 peaks.append(Candidate(score, centre + scan.radius * turn * self._search.mean))
                 scores[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4] = 0
         return peaks
+
+
+class Sweep:
+    """A search of the whole frame, spread over as many frames as keep each one quick."""
+
+    def __init__(self) -> None:
+        self._done = 0
+
+    def next_scans(self, likely: list[Scan], everywhere: list[Scan]) -> list[Scan]:
+        affordable = sum(scan.work for scan in likely) < _WORK_PER_FRAME / 2
+        scans, rest = (list(likely), everywhere) if affordable else ([], likely + everywhere)
+        for _ in rest:
+            scan = rest[self._done % len(rest)]
+            if scans and scan.work + sum(chosen.work for chosen in scans) > _WORK_PER_FRAME:
+                break
+            scans.append(scan)
+            self._done += 1
+        return scans
 
 
 def _bands(image: Image, radius: float, turns: tuple[complex, ...]) -> list[Scan]:

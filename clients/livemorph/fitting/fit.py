@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from livemorph.model import Array, Image, Model, Points, Sample, encode, reconstruct
+from livemorph.model.alignment import as_points
 from livemorph.model.arrays import frozen
 
 
@@ -15,11 +16,17 @@ class Fit:
     points: Points
     """(landmarks, 2). A lost tracker gives the last it had; with no model yet, there are none."""
     confidence: float
-    """From 0 to 1: how well the image agrees with the model. Below 0.5 the object is lost."""
+    """From 0 to 1: how well the image agrees with the model. Clutter reaches about 0.5."""
     point_confidence: Array
     """(landmarks,) the same around each point. Covered points score low."""
     lost: bool
     model: Model | None = field(repr=False)
+
+    @classmethod
+    def nowhere(cls, shape: Array, model: Model | None) -> "Fit":
+        """A lost fit, with the points of a complex shape."""
+        points, confidences = as_points(shape.copy()), np.zeros(len(shape))
+        return cls(frozen(points), 0.0, frozen(confidences), lost=True, model=model)
 
     @property
     def version(self) -> int:
@@ -40,4 +47,4 @@ class Fit:
         return self.model
 
 
-NO_FIT = Fit(frozen(np.empty((0, 2))), 0.0, frozen(np.empty(0)), lost=True, model=None)
+NO_FIT = Fit.nowhere(np.empty(0, np.complex128), None)

@@ -27,7 +27,6 @@ LOST = 0.5
 FOUND = 0.62
 """The confidence that a search of a whole frame needs: the best of many places flatters."""
 
-_CHANCE = 0.15  # the agreement of a model with clutter that it has not been fitted to
 _SMALLEST_RADIUS = 1.0  # pixels
 
 
@@ -35,10 +34,6 @@ class Search(Protocol):
     """One of the papers' searches. Shapes are complex, in image pixels."""
 
     def run(self, image: Image, start: Array, pins: Pins) -> Array: ...
-
-
-def confidence(match: Match) -> float:
-    return min(max((match.agreement - _CHANCE) / (1 - _CHANCE), 0.0), 1.0)
 
 
 class Fitter:
@@ -87,8 +82,7 @@ class Fitter:
             return self.report(self.explore(image, starts, held), held)
         found = self.finder.survey(image, self.finder.plan(image, None)[1])
         match = self.finder.verify(image, found, 24, lambda shape: _near_pins(shape, held))
-        whole = self.starts_in((0, 0, max(image.shape[1], 8), max(image.shape[0], 8)))[0]
-        start = whole if match is None else match.shape
+        start = self.filling(image) if match is None else match.shape
         return self.report(self.explore(image, [start], held), held, least=FOUND)
 
     def score(self, image: Image, points: ArrayLike) -> Fit:
@@ -108,17 +102,15 @@ class Fitter:
         """Fit from rough shapes."""
         if self.classic:
             matches = [self.follow(image, start, pins) for start in starts]
-            return max(matches, key=lambda match: match.agreement)
+            return max(matches, key=lambda match: match.confidence)
         return self.search.explore(image, starts, pins, quick=quick)
 
     def report(self, match: Match, pins: Pins | None = None, least: float = LOST) -> Fit:
         shape = match.shape
         if pins is not None and len(pins.indices):
             shape = pins.settle(shape, self.radius(shape))
-        each = (match.agreements[self._nearest_patch] - _CHANCE) * (1 / (1 - _CHANCE))
-        overall = confidence(match)
-        each = frozen(np.maximum(each, 0, out=each))
-        return Fit(frozen(as_points(shape)), overall, each, overall < least, self.model)
+        points, each = frozen(as_points(shape)), frozen(match.confidences[self._nearest_patch])
+        return Fit(points, match.confidence, each, match.confidence < least, self.model)
 
     def radius(self, shape: Array) -> float:
         return abs(pose(shape, self.search.reference)[0])
@@ -154,6 +146,10 @@ class Fitter:
             scale = abs(high - low) / abs(last - first)
             starts.append((shape - (first + last) / 2) * scale + (low + high) / 2)
         return starts
+
+    def filling(self, image: Image) -> Array:
+        """The mean shape across a whole image: the start when nothing suggests another."""
+        return self.starts_in((0, 0, max(image.shape[1], 8), max(image.shape[0], 8)))[0]
 
     def starts_on(self, pins: Pins) -> list[Array]:
         """The mean shape laid on the pins, if they are far enough apart on it to give a pose."""

@@ -14,9 +14,10 @@ from livemorph.model.patches import RESOLUTIONS, Layout, Patches, layouts
 from livemorph.model.pyramid import Pyramid, Window, window_around
 from livemorph.model.runtime import one_blas_thread
 
-from .descent import POSE, STIFFNESS, Level, Shapes, descend
+from .descent import POSE, STIFFNESS, Shapes, descend
 from .pins import NO_PINS, Pins
 from .products import padded
+from .residuals import Level
 
 COARSE, MIDDLE, FINE = range(len(RESOLUTIONS))
 
@@ -42,11 +43,13 @@ class View(NamedTuple):
 class Match(NamedTuple):
     shape: Array
     cost: float
-    agreement: float
-    agreements: Array
+    confidence: float
+    confidences: Array
+    """Of each patch."""
     weights: Array
     travel: float
     """How far the points moved from their start: the root mean square, in radii."""
+    view: View
 
 
 class PatchSearch:
@@ -85,9 +88,10 @@ class PatchSearch:
         start: Array,
         steps: int = _STEPS,
         pins: Pins = NO_PINS,
-        weights: Array | None = None,
+        *,
+        like: Match | None = None,
     ) -> Match:
-        """The nearest good shape in a view. `weights` are the patches' in the frame before."""
+        """The nearest good shape in a view. Patches covered in `like` start out as covered."""
         level, inverse = self.levels[view.level], self._inverses[view.level]
         origin, step = view.window.origin, view.window.step
         targets, precisions = pins.targets, pins.covariances
@@ -97,13 +101,13 @@ class PatchSearch:
             inverse = self._pinned_inverse(view.level, pins.indices, precisions)
         shape = (start - origin) / step
         patches = len(level.landmarks)
-        weights = np.ones(patches, np.float32) if weights is None else weights.copy()
-        agreements = np.empty(patches)
-        cost, agreement, travel = descend(
-            self.shapes, level, inverse, view.cells, shape, weights, agreements, steps,
+        weights = np.ones(patches, np.float32) if like is None else like.weights.copy()
+        confidences = np.empty(patches)
+        cost, confidence, travel = descend(
+            self.shapes, level, inverse, view.cells, shape, weights, confidences, steps,
             pins.indices, targets, precisions,
         )  # fmt: skip
-        return Match(origin + step * shape, cost, agreement, agreements, weights, travel)
+        return Match(origin + step * shape, cost, confidence, confidences, weights, travel, view)
 
     def refine(self, image: Image, start: Array, level: int, pins: Pins, *, quick: bool) -> Match:
         """Descend from this level to the finest."""
@@ -162,7 +166,18 @@ def _prepare_level(patches: Patches, layout: Layout, modes: int) -> Level:
     if not len(scaled):
         scaled = np.zeros((8, layout.values), np.float32)
     mean, slopes = gain * space.mean, gain * layout.resolution * patches.slopes
-    return Level(layout.resolution, gain, layout.landmarks, layout.offsets, mean, scaled, slopes)
+    # Measured: the best agreement that a search of clutter reaches falls with the cells' root.
+    chance = 0.4 + 3.3 / math.sqrt(len(layout.landmarks) * len(layout.offsets))
+    return Level(
+        layout.resolution,
+        gain,
+        min(chance, 0.85),
+        layout.landmarks,
+        layout.offsets,
+        mean,
+        scaled,
+        slopes,
+    )
 
 
 def _hessian(shapes: Shapes, level: Level) -> Array:

@@ -6,7 +6,8 @@ from livemorph.model import Array, Points
 from livemorph.model.alignment import as_complex, pose
 from livemorph.model.runtime import kernel
 
-_HALF_LIFE = 30  # frames, of an offset
+_PIN_HALF_LIFE = 30  # frames
+_SWAP_HALF_LIFE = 3
 _TRUST = 0.8  # the share of a pin's correction that is the model's fault, not the pin's noise
 _JITTER = 0.006  # radii: moves much shorter than this are smoothed, and longer ones are not
 _LEAST_FOLLOWING = 0.3
@@ -18,39 +19,34 @@ class Steadier:
     The offset holds what pins corrected, and what a change of model would have made jump.
     """
 
-    def __init__(self) -> None:
-        self._offset: Array | None = None
-        """In image axes and in radii, as of `_turn`."""
-        self._shown: Array | None = None
+    def __init__(self, shape: Array) -> None:
+        self._offset = np.zeros_like(shape)
+        """In the model's frame, so that it turns and grows with the object."""
+        self._shown = shape
+        self._pinned_frames = 0
+        """For how much longer pins matter."""
 
     def steady(self, shape: Array, reference: Array) -> Array:
-        if self._offset is None:
-            self._offset = np.zeros_like(shape)
-        shown = shape if self._shown is None else self._shown
-        self._shown = _steady(
-            shape, reference, self._offset, shown, 2 ** (-1 / _HALF_LIFE), _JITTER
-        )
+        self._pinned_frames -= 1
+        fading = 0.5 ** (1 / (_PIN_HALF_LIFE if self._pinned_frames > 0 else _SWAP_HALF_LIFE))
+        self._shown = _steady(shape, reference, self._offset, self._shown, fading)
         return self._shown
 
     def absorb(self, before: Array, after: Array, reference: Array) -> None:
         """The raw fit of one frame moved: keep its shown points where they were."""
-        shift = (before - after) / pose(after, reference)[0]
-        self._offset = shift if self._offset is None else self._offset + shift
+        self._offset += (before - after) / pose(after, reference)[0]
 
     def correct(self, shape: Array, points: Points, reference: Array) -> None:
         """Pins moved a raw fit to these points."""
         self._shown = as_complex(points.copy())
-        offset = (self._shown - shape) / pose(shape, reference)[0]
-        earlier = 0 if self._offset is None else self._offset
-        self._offset = _TRUST * offset + (1 - _TRUST) * earlier
+        self._offset += _TRUST * ((self._shown - shape) / pose(shape, reference)[0] - self._offset)
+        self._pinned_frames = 3 * _PIN_HALF_LIFE
 
 
 @kernel
-def _steady(
-    shape: Array, reference: Array, offset: Array, shown: Array, fading: float, jit: float
-) -> Array:
+def _steady(shape: Array, reference: Array, offset: Array, shown: Array, fading: float) -> Array:
     turn = pose(shape, reference)[0]
-    jitter = (jit * abs(turn)) ** 2
+    jitter = (_JITTER * abs(turn)) ** 2
     result = np.empty_like(shape)
     for index in range(len(shape)):
         offset[index] *= fading

@@ -41,11 +41,11 @@ def make_template(search: PatchSearch, turn: complex) -> Template:
 
 @kernel
 def cell_energies(cells: Array) -> Array:
-    """Each cell's squared length about its own mean, with a floor that keeps blanks from scoring."""
+    """Each cell's squared length about its own mean, and a floor so that blanks score 0."""
     energies = np.empty(cells.shape[0] * cells.shape[1], np.float32)
     for index in range(len(energies)):
         value = load(cells, index * LANES)
-        energies[index] = total(value * value) - total(value) ** 2 / LANES + 0.002
+        energies[index] = total(value * value) - total(value) ** 2 / LANES + 0.05
     return energies
 
 

@@ -4,29 +4,28 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from livemorph.model import Array, Image, Model
+from livemorph.model import Array, Image, Model, Points
 from livemorph.model.alignment import pose
 from livemorph.model.sample import check_image, check_points
 
 from .claims import Claim
-from .finder import Candidate, overlap
+from .finder import Candidate, Sweep
 from .fit import NO_FIT, Fit
-from .fitter import FOUND, LOST, Fitter, confidence
-from .patch_search import FINE, Match, View
+from .fitter import FOUND, LOST, Fitter
+from .patch_search import FINE, Match
 from .pins import NO_PINS, Pin, Pins, stack_pins
 from .steadying import Steadier
 
 Detector = Callable[[Image], Iterable[Sequence[float]]]
 """Gives the rough boxes (x0, y0, x1, y1) of the objects' points in a frame."""
 
+_STEPS = 5
 _FAR = 0.06  # radii: a longer move may have left the finest level's reach
-_DROP = 0.04  # a fall in agreement from one frame to the next that calls for a wider search
-_WORK = 500_000  # the share of a whole-frame search that one frame gets
+_DROP = 0.04  # a fall in confidence from one frame to the next that calls for a wider search
+_CLEARLY_BETTER = 0.02  # a wider search knows nothing of covered patches, so it must earn its win
 _CANDIDATES = 8
-_STEPS = 4
 
 
 class ModelSource(Protocol):
@@ -55,23 +54,21 @@ class Tracker:
         self._source = _Fixed(prepared) if isinstance(prepared, Fitter) else prepared
         self._detector = detector
         self._fitter: Fitter | None = None
-        self._next_scan = 0
-        self.reset()
+        self._start: Points | None = None
+        """What `reset` was given, until a frame uses it."""
+        self._last: Match | None = None
+        """The last fit that was not lost."""
+        self._steadier: Steadier | None = None
+        """There is one while the object is held."""
+        self._sweep = Sweep()
 
     def reset(self, points: ArrayLike | None = None) -> None:
         """Start the next frame from these points; with none, find the object afresh."""
-        self._start = None if points is None else check_points(points)
-        self._match: Match | None = None
-        """The last fit that was not lost."""
-        self._view: View | None = None
-        """The last frame's view, while the object is held."""
-        self._steadier = Steadier()
-        self._claim.shape = self._claim.told = None
+        start = None if points is None else check_points(points)
         fitter = self._source.fitter
-        if self._start is not None and fitter is not None:
-            given, self._start = self._start, None  # a wrong count must not haunt later frames
-            self._claim.told = fitter.whole_shape(given)
-            self._start = given
+        told = None if start is None or fitter is None else fitter.whole_shape(start)
+        self._release()
+        self._start, self._last, self._claim.told = start, None, told
 
     def update(self, frame: Image, pins: Iterable[Pin] = ()) -> Fit:
         """Fit the next frame. What pins say of the points is carried into later frames."""
@@ -81,123 +78,106 @@ class Tracker:
             return NO_FIT
         if fitter is not self._fitter:
             self._swap(fitter)
-        held = stack_pins(pins, fitter.model.landmarks) if pins else NO_PINS
-        rivals = self._claim.rivals(frame)
-
-        def free(shape: Array) -> bool:
-            return not any(overlap(shape, rival, fitter.radius(shape)) for rival in rivals)
-
+        held = stack_pins(pins, fitter.model.landmarks)
+        self._claim.see(frame)
+        match = self._follow(fitter, frame)
+        if match is None or match.confidence < LOST or not self._claim.allows(match.shape):
+            self._release()
+            match = None if fitter.starts_on(held) else self._find(fitter, frame)
         if len(held.indices):
-            return self._guided(fitter, frame, held, free)
-        view, match = self._follow(fitter, frame)
-        if match is None or confidence(match) < LOST or (rivals and not free(match.shape)):
-            self._steadier, self._claim.told = Steadier(), None
-            view, match = None, self._find(fitter, frame, free)
-            if match is None or confidence(match) < FOUND:
-                return self._lose(fitter, frame, match)
-        self._hold(view, match)
-        shape = self._steadier.steady(match.shape, fitter.search.reference)
+            return self._obey(fitter, frame, match, held)
+        if match is None:
+            return self._lost(fitter, frame)
+        shape = self._hold(match).steady(match.shape, fitter.search.reference)
         return fitter.report(match._replace(shape=shape))
 
     def _swap(self, fitter: Fitter) -> None:
         """Take a new model. It sees the last frame a little differently: fade that in."""
-        earlier, self._fitter = self._fitter, fitter
-        if earlier is None or self._match is None:
+        earlier, last, self._fitter = self._fitter, self._last, fitter
+        if earlier is None or last is None:
             return
         if earlier.model.landmarks != fitter.model.landmarks:
-            self.reset()
-        elif self._view is not None and not fitter.classic:
-            search, match = fitter.search, self._match
-            before = pose(match.shape, earlier.search.reference)[0]
-            if abs(pose(match.shape, search.reference)[0] / before - 1) < 0.1:
-                refit = search.descend(self._view, match.shape, _STEPS, weights=match.weights)
-                self._steadier.absorb(match.shape, refit.shape, search.reference)
-                self._match = refit
+            self.reset(self._start)
+        elif self._steadier and not fitter.classic:
+            turn = pose(last.shape, fitter.search.reference)[0]
+            if abs(turn / pose(last.shape, earlier.search.reference)[0] - 1) < 0.1:
+                self._last = fitter.search.descend(last.view, last.shape, _STEPS, like=last)
+                self._steadier.absorb(last.shape, self._last.shape, fitter.search.reference)
+            else:  # the frame has turned, so the last view and the offsets do not carry over
+                self._steadier = Steadier(last.shape)
 
-    def _follow(self, fitter: Fitter, frame: Image) -> tuple[View | None, Match | None]:
+    def _follow(self, fitter: Fitter, frame: Image) -> Match | None:
         """Fit from the last frame's shape, searching no wider than it takes."""
-        search, last = fitter.search, self._match
-        view = match = None
+        last = self._last
         if self._start is not None:
             given, self._start = self._start, None
             start = self._claim.told = fitter.whole_shape(given)
-        elif last is not None and self._claim.shape is not None:
+        elif last and self._steadier:
             start = last.shape
         else:
-            return None, None
-        if fitter.classic:
-            return None, fitter.follow(frame, start, NO_PINS)
-        view = search.glance(frame, start, FINE, quick=True)
-        match = search.descend(view, start, _STEPS, weights=last.weights if last else None)
-        if last and match.agreement > last.agreement - _DROP and match.travel < _FAR:
-            return view, match
-        wider = fitter.follow(frame, match.shape, NO_PINS, quick=True)
-        best = max(match, wider, key=lambda found: found.agreement)
-        if confidence(best) < FOUND or (last and best.agreement < last.agreement - 2 * _DROP):
-            widest = fitter.explore(frame, [start], NO_PINS, quick=True)
-            best = max(best, widest, key=lambda found: found.agreement)
-        return view if best is match else None, best
+            return None
+        best = _nearest(fitter, frame, start, last)
+        if fitter.classic or (last and best.travel < _FAR and _holds_up(best, last, _DROP)):
+            return best
+        best = _better(best, fitter.follow(frame, best.shape, NO_PINS, quick=True))
+        if best.confidence >= LOST and (last is None or _holds_up(best, last, 2 * _DROP)):
+            return best
+        return _better(best, fitter.explore(frame, [start], NO_PINS, quick=True))
 
-    def _guided(
-        self, fitter: Fitter, frame: Image, pins: Pins, free: Callable[[Array], bool]
-    ) -> Fit:
-        view, plain = self._follow(fitter, frame)
-        held = plain is not None and confidence(plain) >= LOST
-        if plain is not None and held and view is not None and pins.agree(plain.shape):
-            match = fitter.search.descend(view, plain.shape, _STEPS, pins, plain.weights)
+    def _obey(self, fitter: Fitter, frame: Image, free: Match | None, pins: Pins) -> Fit:
+        """Fit with pins, and keep their difference from the fit without them."""
+        if free and not fitter.classic and pins.agree(free.shape):
+            pinned = fitter.search.descend(free.view, free.shape, _STEPS, pins, like=free)
         else:
             starts = fitter.starts_on(pins)
-            if not starts and not held:
-                plain = self._find(fitter, frame, free)
-            if not starts and plain is None:
-                return self._lose(fitter, frame, None)
-            start = plain.shape if plain and (not starts or pins.agree(plain.shape)) else starts[0]
-            view, match = None, fitter.follow(frame, start, pins, quick=True)
-            plain = match
-            if not fitter.classic:
-                view = fitter.search.glance(frame, match.shape, FINE, quick=True)
-                plain = fitter.search.descend(view, match.shape, _STEPS)
-        fit = fitter.report(match, pins)
-        if fit.lost:
-            self._view = self._claim.shape = None
-            return fit
-        self._hold(view, plain)
-        self._steadier.correct(plain.shape, fit.points, fitter.search.reference)
+            if free and (not starts or pins.agree(free.shape)):
+                starts = [free.shape]
+            if not starts:
+                return self._lost(fitter, frame)
+            pinned = fitter.follow(frame, starts[0], pins, quick=True)
+            free = _nearest(fitter, frame, pinned.shape, pinned)
+            self._steadier = None
+        fit = fitter.report(pinned, pins)
+        self._hold(free).correct(free.shape, fit.points, fitter.search.reference)
         return fit
 
-    def _find(self, fitter: Fitter, frame: Image, free: Callable[[Array], bool]) -> Match | None:
-        finder = fitter.finder
+    def _find(self, fitter: Fitter, frame: Image) -> Match | None:
         if self._detector is not None:
-            boxes = self._detector(frame)
-            found = (
-                fitter.explore(frame, fitter.starts_in(box), NO_PINS, quick=True) for box in boxes
-            )
-            matches = (match for match in found if free(match.shape))
-            return max(matches, key=lambda match: match.agreement, default=None)
-        last = None if self._match is None else self._match.shape
-        likely, everywhere = finder.plan(frame, last)
-        scans = likely if sum(scan.work for scan in likely) < _WORK / 2 else []
-        rest = everywhere if scans else likely + everywhere
-        for _ in rest:
-            scan = rest[self._next_scan % len(rest)]
-            if sum(chosen.work for chosen in scans) + scan.work > _WORK:
-                break
-            scans.append(scan)
-            self._next_scan += 1
-        candidates = finder.survey(frame, scans)
+            starts = map(fitter.starts_in, self._detector(frame))
+            fits = (fitter.explore(frame, shapes, NO_PINS, quick=True) for shapes in starts)
+            free = (fit for fit in fits if fit.confidence >= LOST and self._claim.allows(fit.shape))
+            return max(free, key=lambda fit: fit.confidence, default=None)
+        finder, last = fitter.finder, self._last.shape if self._last else None
+        candidates = finder.survey(frame, self._sweep.next_scans(*finder.plan(frame, last)))
         if last is not None:
             candidates.append(Candidate(1.0, last))
-        return finder.verify(frame, candidates, _CANDIDATES, free)
+        match = finder.verify(frame, candidates, _CANDIDATES, self._claim.allows)
+        return match if match and match.confidence >= FOUND else None
 
-    def _hold(self, view: View | None, match: Match) -> None:
-        self._view, self._match, self._claim.shape = view, match, match.shape
-        self._next_scan = 0
+    def _hold(self, match: Match) -> Steadier:
+        self._last, self._claim.shape = match, match.shape
+        if self._steadier is None:
+            self._steadier, self._sweep = Steadier(match.shape), Sweep()
+        return self._steadier
 
-    def _lose(self, fitter: Fitter, frame: Image, best: Match | None) -> Fit:
-        self._view = self._claim.shape = None
-        if self._match is not None:
-            shape = self._match.shape
-        else:
-            shape = fitter.starts_in((0, 0, max(frame.shape[1], 8), max(frame.shape[0], 8)))[0]
-        nothing = np.zeros(len(fitter.search.layouts[FINE].landmarks))
-        return fitter.report(Match(shape.copy(), np.inf, 0.0, nothing, nothing, 0.0))
+    def _release(self) -> None:
+        self._steadier = self._claim.shape = self._claim.told = None
+
+    def _lost(self, fitter: Fitter, frame: Image) -> Fit:
+        shape = self._last.shape if self._last else fitter.filling(frame)
+        return Fit.nowhere(shape, fitter.model)
+
+
+def _nearest(fitter: Fitter, frame: Image, start: Array, last: Match | None) -> Match:
+    if fitter.classic:
+        return fitter.follow(frame, start, NO_PINS)
+    view = fitter.search.glance(frame, start, FINE, quick=True)
+    return fitter.search.descend(view, start, _STEPS, like=last)
+
+
+def _holds_up(match: Match, last: Match, drop: float) -> bool:
+    return match.confidence > last.confidence - drop
+
+
+def _better(narrow: Match, wide: Match) -> Match:
+    return wide if wide.confidence > narrow.confidence + _CLEARLY_BETTER else narrow

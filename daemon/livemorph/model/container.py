@@ -1,6 +1,6 @@
 """The bytes of a model file: a checksummed header and named arrays. Never pickle.
 
-    magic (8) | format (u32) | CRC-32 of all that follows (u32) | header size (u32) | header | arrays
+    magic (8) | format (u32) | CRC-32 of the rest (u32) | header size (u32) | header | arrays
 
 Numbers are little-endian. The header is JSON; its "arrays" lists [name, type, shape] in order.
 The header is padded with spaces, and each array with zeros, to a multiple of 64 bytes.

@@ -28,10 +28,8 @@ def neighbours(contours: Contours, landmarks: int) -> Array:
     """(2, landmarks): the points before and after each, on the first contour that has it."""
     table = np.tile(np.arange(landmarks), (2, 1))
     for chain in reversed([chain for chain in contours if len(set(chain)) > 1]):
-        if chain[0] == chain[-1]:
-            padded = [chain[-2], *chain]
-        else:
-            padded = [chain[0], *chain, chain[-1]]
+        closed = chain[0] == chain[-1]
+        padded = [chain[-2], *chain] if closed else [chain[0], *chain, chain[-1]]
         table[:, padded[1:-1]] = padded[:-2], padded[2:]
     return table
 

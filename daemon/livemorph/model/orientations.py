@@ -2,10 +2,10 @@
 
 With d a gradient g's component along a channel's direction, a pixel gives
 
-    (3d² + d|d|) / 4|g|(|g| + mean |g|)
+    (3d² + d|d|) / 4|g|^1.5
 
 The d² term ignores which side of an edge is darker, which changes with the background. The
-divisor removes exposure and evens out contrast, without raising noise to the level of edges.
+result grows as the root of the contrast, so a few strong edges do not drown the rest.
 """
 
 import math
@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from .arrays import Array, Image
-from .lanes import LANES, load, splat, store
+from .lanes import LANES, load, splat, store, total
 from .runtime import kernel
 
 CELL = 2
@@ -23,31 +23,27 @@ FIRST_CELL = 3.5
 
 _ANGLES = np.arange(LANES) * 2 * np.pi / LANES
 _DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
-_FAINTEST_MEAN_GRADIENT = 1.0  # grey levels; keeps a blank wall blank
+_TYPICAL = 0.23  # the root mean square of a patch's values
+_FAINT = 0.15  # patches this much weaker than the median one are mostly noise
+_BLANK = 0.1
 
 
 @kernel
 def _gradients(pixels: Image) -> tuple[Array, Array]:
-    """Each inner pixel's gradient, divided by the root of the divisor. Flat, in whole rows."""
+    """Each inner pixel's gradient, divided by |g|^0.75. Flat, in whole rows."""
     width = pixels.shape[1]
     flat = pixels.reshape(-1)
     count = len(flat) - 2 * width
     left, right, above, below = flat[width - 1 :], flat[width + 1 :], flat, flat[2 * width :]
     across, down = np.empty(count, np.float32), np.empty(count, np.float32)
-    lengths = np.empty(count, np.float32)
     for index in range(count):
         across[index] = np.float32(right[index]) - np.float32(left[index])
         down[index] = np.float32(below[index]) - np.float32(above[index])
     for index in range(0, count, width):
         across[index] = across[index + width - 1] = 0
-    summed = np.float32(0)
     for index in range(count):
-        lengths[index] = math.sqrt(across[index] * across[index] + down[index] * down[index])
-        summed += lengths[index]
-    mean = np.float32(max(float(summed) / count, _FAINTEST_MEAN_GRADIENT))
-    for index in range(count):
-        divisor = lengths[index] * (lengths[index] + mean) + np.float32(1e-6)
-        scale = np.float32(1) / np.float32(math.sqrt(divisor))
+        length = np.float32(math.sqrt(across[index] * across[index] + down[index] * down[index]))
+        scale = np.float32(1) / np.float32(math.sqrt(length * math.sqrt(length) + np.float32(1e-6)))
         across[index] *= scale
         down[index] *= scale
     return across, down
@@ -89,7 +85,7 @@ def orientation_map(pixels: Image) -> Array:
 
 
 @kernel
-def read_cells(cells: Array, centres: Array, offsets: Array, out: Array) -> None:
+def read_patches(cells: Array, centres: Array, offsets: Array, out: Array) -> None:
     """Fill `out` with the channels at each offset from each centre, in complex window pixels."""
     rows, columns, _ = cells.shape
     stride = columns * LANES
@@ -109,3 +105,34 @@ def read_cells(cells: Array, centres: Array, offsets: Array, out: Array) -> None
             lower += rightward * (load(cells, corner + stride + LANES) - lower)
             store(out, at, upper + downward * (lower - upper))
             at += LANES
+    _even_out(out, len(centres))
+
+
+@kernel
+def median(values: Array) -> float:
+    """By counting, which for some dozens is quicker than sorting."""
+    for value in values:
+        below = same = 0
+        for index in range(len(values)):
+            below += values[index] < value
+            same += values[index] == value
+        if below <= len(values) // 2 < below + same:
+            return float(value)
+    return 0.0
+
+
+@kernel
+def _even_out(values: Array, patches: int) -> None:
+    """Remove each patch's own contrast, so that glare or a cover elsewhere does not change it."""
+    size = len(values) // patches
+    strengths = np.empty(patches, np.float32)
+    for patch in range(patches):
+        squares = splat(0)
+        for at in range(patch * size, (patch + 1) * size, LANES):
+            squares += load(values, at) * load(values, at)
+        strengths[patch] = math.sqrt(total(squares) / size)
+    floor = _FAINT * median(strengths) + _BLANK
+    for patch in range(patches):
+        gain = splat(_TYPICAL / (strengths[patch] + floor))
+        for at in range(patch * size, (patch + 1) * size, LANES):
+            store(values, at, gain * load(values, at))

@@ -14,7 +14,7 @@ import numpy as np
 from .arrays import Array, frozen
 from .eigenspace import Eigenspace
 from .lanes import LANES
-from .orientations import FIRST_CELL, read_cells
+from .orientations import FIRST_CELL, read_patches
 from .runtime import kernel
 
 # These numbers are part of the model format: stored patches mean nothing without them.
@@ -88,13 +88,13 @@ def observe(
     cells: Array, centres: Array, offsets: Array, share: float, values: Array, slopes: Array
 ) -> None:
     """Read one image's patches into `values`, and add its share of their slopes."""
-    read_cells(cells, centres, offsets, values)
+    read_patches(cells, centres, offsets, values)
     moved, beside = np.empty_like(offsets), np.empty_like(values)
     for axis in range(2):
         for sign in range(-1, 2, 2):
             for cell in range(len(offsets)):
                 moved[cell] = offsets[cell] + complex(sign * (1 - axis), sign * axis)
-            read_cells(cells, centres, moved, beside)
+            read_patches(cells, centres, moved, beside)
             factor = np.float32(sign * share / 2)
             for index in range(len(values)):
                 slopes[axis, index] += factor * beside[index]

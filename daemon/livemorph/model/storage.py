@@ -110,7 +110,7 @@ class _Reader:
         reference = Reference(points, check_contours(header["contours"], len(points)), names, mesh)
         shape = self.space("shape", "<f8", points.size, settings.shape_modes)
         _within("mean shape", np.vdot(shape.mean, points) / len(points), 1e-3, 1.01)
-        look = mesh and self.appearance(mesh, shape, settings)
+        look = self.appearance(mesh, shape, settings) if mesh else None
         _within("version", header["version"], 0, 2**63)
         return Model(settings, reference, shape, look, int(header["version"]))
 
