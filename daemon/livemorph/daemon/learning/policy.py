@@ -10,9 +10,9 @@ class Policy:
     """The defaults serve all data."""
 
     settings: Settings = field(default_factory=Settings)
-    half_life: float = 200.0
+    half_life: float = 500.0
     """The weight of frames after which an earlier frame counts half."""
-    base_share: float = 0.5
+    base_share: float = 0.25
     """The part of the published model that a base keeps for good."""
     screen: bool = True
     """Whether to judge frames before learning them."""

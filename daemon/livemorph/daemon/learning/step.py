@@ -1,39 +1,91 @@
-"""One step of learning."""
+"""One step of learning: screen a batch, ration its weight, and fuse it into the stream."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from livemorph.model import UnseenPointError, build, fuse
-from livemorph.model.building import describe
+import numpy as np
+from msgspec.structs import replace as amend
 
+from livemorph.model import Model, Sample, UnseenPointError, build, fuse
+from livemorph.model.runtime import one_blas_thread
+from livemorph.model.sample import MIN_WEIGHT
+
+from .founding import with_fragments
+from .hearing import Hearing, hear
+from .inspection import Objection
 from .knowledge import Knowledge
 from .policy import Policy
-from .verdicts import LEARNT, Arrival, Verdict
+from .rationing import Rationer
+from .screening import overrule, pass_verdicts, with_scores
+from .verdicts import LEARNT, Arrival, Verdict, votes
+
+_LEAST_KEPT = 1e-30  # fusion takes positive weights only
 
 
 @dataclass(frozen=True)
 class Outcome:
     knowledge: Knowledge
     verdicts: tuple[Verdict, ...]
+    """One for each arrival."""
     explained: float | None
+    """How well the model explained the batch before learning it, from 0 to 1."""
 
 
+@one_blas_thread()
 def learn(knowledge: Knowledge, arrivals: Sequence[Arrival], policy: Policy, now: float) -> Outcome:
+    """If no frame is learnt, the outcome's stream is the same object as before."""
     if not arrivals:
         return Outcome(knowledge, (), None)
-    like = knowledge.stream or next(iter(knowledge.parts()), None)
-    kind = describe(like or arrivals[0].sample)
-    other = Verdict("set_aside", "incompatible", f"the model has {kind}")
-    verdicts = tuple(LEARNT if describe(a.sample) == kind else other for a in arrivals)
-    samples = [a.sample for a, v in zip(arrivals, verdicts, strict=True) if v is LEARNT]
-    if not samples:
-        return Outcome(knowledge, verdicts, None)
     try:
-        stream = build(samples, like=like, settings=None if like else policy.settings)
+        hearing = hear(knowledge, arrivals, policy)
     except UnseenPointError as error:
-        unseen = Verdict("set_aside", "unseen_point", str(error))
-        return Outcome(knowledge, (unseen,) * len(arrivals), None)
-    if knowledge.stream:
-        kept = max(2 ** (-stream.weight / policy.half_life), 1e-9)
-        stream = fuse([knowledge.stream, stream], [kept, 1])
-    return Outcome(replace(knowledge, stream=stream), verdicts, None)
+        return _await_points(knowledge, arrivals, str(error), now)
+    known, findings = hearing.knowledge, hearing.findings
+    memory, objections = overrule(known.memory, arrivals, findings)
+    memory, verdicts = pass_verdicts(memory, arrivals, objections, now, sure=not known.provisional)
+    passed = [index for index, objection in enumerate(objections) if objection is None]
+    memory = with_scores(memory, [findings[i].score for i in passed if i not in hearing.founders])
+
+    weights = {index: arrivals[index].sample.weight for index in passed}
+    if policy.screen:
+        held = known.stream.weight if known.stream else 0.0
+        rationer = Rationer(memory, hearing.judge, policy.half_life, held)
+        for index in passed:
+            ration = rationer.admit(arrivals[index], findings[index])
+            if isinstance(ration, Verdict):
+                verdicts[index] = ration
+                del weights[index]
+            else:
+                weights[index] = ration
+        memory = rationer.memory()
+    if not weights:
+        return Outcome(known.remembering(memory), tuple(verdicts), hearing.explained)
+
+    learnt = [a for a, verdict in zip(arrivals, verdicts, strict=True) if verdict is LEARNT]
+    stream = _absorb(hearing, [a.sample for a in learnt], list(weights.values()), policy)
+    memory = amend(memory, votes=memory.votes + votes(learnt), fragments=())
+    return Outcome(replace(known, stream=stream, memory=memory), tuple(verdicts), hearing.explained)
+
+
+def _await_points(
+    knowledge: Knowledge, arrivals: Sequence[Arrival], detail: str, now: float
+) -> Outcome:
+    objections = [Objection("unseen_point", detail)] * len(arrivals)
+    memory, verdicts = pass_verdicts(knowledge.memory, arrivals, objections, now, sure=False)
+    fragments = with_fragments(memory.fragments, [arrival.sample for arrival in arrivals])
+    memory = amend(memory, fragments=fragments, dissent=0.0)
+    return Outcome(knowledge.remembering(memory), tuple(verdicts), None)
+
+
+def _absorb(hearing: Hearing, samples: list[Sample], weights: list[float], policy: Policy) -> Model:
+    """Each frame fades by the weight that follows it, in its batch too, so batch size is moot."""
+    stream, total = hearing.knowledge.stream, sum(weights)
+    faded = weights * np.exp2((np.cumsum(weights) - total) / policy.half_life)
+    samples = [
+        sample if weight == sample.weight else replace(sample, weight=max(weight, MIN_WEIGHT))
+        for sample, weight in zip(samples, faded.tolist(), strict=True)
+    ]
+    batch = build(samples, like=stream or hearing.judge)
+    if stream is None:
+        return batch
+    return fuse([stream, batch], [max(2 ** (-total / policy.half_life), _LEAST_KEPT), 1.0])

@@ -1,5 +1,8 @@
 """A frame as the learner gets it, and what becomes of it."""
 
+import struct
+import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,6 +17,11 @@ class Arrival:
     producer: str
     time: float
 
+    @property
+    def key(self) -> int:
+        """What a frame is known by when it is offered again."""
+        return zlib.crc32(struct.pack("<d", self.time) + self.sample.points.tobytes())
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -26,3 +34,8 @@ class Verdict:
 
 
 LEARNT = Verdict("learnt")
+
+
+def votes(arrivals: Iterable[Arrival]) -> float:
+    """How much say frames have in a dispute: a light one has less, a heavy one no more."""
+    return sum(min(arrival.sample.weight, 1.0) for arrival in arrivals)
