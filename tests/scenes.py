@@ -129,3 +129,36 @@ def box_of(points):
 def error(points, truth):
     """The mean distance in pixels."""
     return np.linalg.norm(points - truth, axis=1).mean()
+
+
+def hand(rng, onto=None):
+    """A Sample of a spread hand with 21 joints: far from convex, and its fingers look alike."""
+    image = (background(int(rng.integers(6)), (320, 300)) if onto is None else onto).copy()
+    turn = rng.uniform(75, 95) * np.exp(1j * rng.normal(0, 0.1))
+    wrist, spread, tone = (
+        complex(*rng.normal((160, 250), 5)),
+        rng.uniform(0.6, 1.3),
+        rng.uniform(150, 220),
+    )
+    roots = np.array([-0.3 - 0.25j, -0.33 - 0.95j, -0.1 - 1.02j, 0.13 - 0.97j, 0.34 - 0.85j])
+    joints = [0j]
+    for root, lean, length in zip(
+        roots, (-0.8, -0.2, 0, 0.2, 0.5), (0.8, 0.9, 1, 0.9, 0.7), strict=True
+    ):
+        pointing = -1j * np.exp(1j * (spread * lean + rng.normal(0, 0.05)))
+        joints += list(
+            root + pointing * length * rng.uniform(0.9, 1.05) * np.array([0, 0.42, 0.73, 1])
+        )
+    shape = wrist + turn * np.array(joints)
+
+    def fine(places):
+        return np.round(np.c_[places.real, places.imag] * 16).astype(np.int32)
+
+    palm = wrist + turn * np.array([0.3 + 0.6j, -0.3 + 0.6j, *roots, 0.36 - 0.2j])
+    cv2.fillPoly(image, [fine(palm)], tone, cv2.LINE_AA, 4)
+    for finger in shape[1:].reshape(5, 4):
+        for share, shade in ((0.21, 0.75), (0.15, 1)):
+            cv2.polylines(
+                image, [fine(finger)], False, tone * shade, round(share * abs(turn)), cv2.LINE_AA, 4
+            )
+    return Sample(cv2.GaussianBlur(image, (0, 0), 1), np.c_[shape.real, shape.imag])

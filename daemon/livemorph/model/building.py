@@ -41,6 +41,7 @@ def build(
     settings = like.settings if like else settings or Settings()
     model: Model | None = None
     expected = describe(like) if like else None
+    names = like.names if like else ()
     chunk: list[Sample] = []
     for index, sample in enumerate(samples):
         if not isinstance(sample, Sample):
@@ -49,7 +50,8 @@ def build(
         if describe(sample) != expected:
             name = sample.source or f"sample {index}"
             raise IncompatibleError(f"{name} has {describe(sample)}, the others have {expected}")
-        chunk.append(crop(sample, settings))
+        names = names or sample.names
+        chunk.append(crop(sample.named(names), settings))
         if len(chunk) % _CHUNK == 0:
             try:
                 model, chunk = _absorb(model, chunk, like, settings), []

@@ -77,9 +77,9 @@ def check_compatible(one: Model, other: Model) -> None:
         ("dimensions", one.dimensions, other.dimensions),
         ("texture channels", channels[0], channels[1]),
     ]
-    if one.names != other.names:
-        pairs = enumerate(zip(one.names, other.names, strict=False))
-        aspects += [(f"names for landmark {index}", *names) for index, names in pairs]
+    for index, (name, other_name) in enumerate(zip(one.names, other.names, strict=False)):
+        if name.casefold() != other_name.casefold():
+            aspects.append((f"names for landmark {index}", name, other_name))
     for aspect, ours, theirs in aspects:
         if ours != theirs:
             raise IncompatibleError(f"the models have different {aspect}: {ours!r} and {theirs!r}")

@@ -1,7 +1,9 @@
 """One annotated observation, validated once."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -47,6 +49,26 @@ class Sample:
         object.__setattr__(self, "weight", float(self.weight))
         object.__setattr__(self, "contours", check_contours(self.contours, len(points)))
         object.__setattr__(self, "names", tuple(self.names))
+
+    def named(self, names: Sequence[str]) -> Self:
+        """The sample with its points in the order of these names, whatever their letter case.
+
+        If either side has no names, the order is taken on trust.
+        """
+        ours, theirs = ([name.casefold() for name in side] for side in (self.names, names))
+        if not ours or not theirs or ours == theirs:
+            return self
+        places = {name: index for index, name in enumerate(ours)}
+        if sorted(theirs) != sorted(places) or len(places) < len(ours):
+            strange = [name for name in self.names if name.casefold() not in theirs]
+            cause = f"has a point {strange[0]!r}, which is not" if strange else "has not the points"
+            raise SampleError(
+                f"{self.source or 'the sample'} {cause} among {', '.join(names)[:200]}"
+            )
+        order = [places[name] for name in theirs]
+        moved = np.argsort(order)
+        contours = tuple(tuple(moved[list(chain)]) for chain in self.contours)
+        return replace(self, points=self.points[order], contours=contours, names=tuple(names))
 
 
 def check_points(given: object) -> Points:

@@ -22,7 +22,7 @@ def measure(model: Model, sample: Sample) -> tuple[Array, Array | None]:
     """A sample's aligned shape and its texture, as `model.shape` and `model.texture` see them."""
     if describe(sample) != describe(model):
         raise IncompatibleError(f"the sample has {describe(sample)}, the model {describe(model)}")
-    points = complete(sample.points[None], model.shape)
+    points = complete(sample.named(model.names).points[None], model.shape)
     shape = align(points, model.reference.points).ravel()
     mesh = model.reference.mesh
     if sample.image is None or mesh is None:
@@ -86,7 +86,7 @@ def reconstruct(model: Model, sample: Sample) -> Image:
     mesh = model.reference.mesh
     if sample.image is None or texture is None or mesh is None:
         raise IncompatibleError("a shape-only model has no texture to paint")
-    shape = as_complex(complete(sample.points[None], model.shape)[0])
+    shape = as_complex(complete(sample.named(model.names).points[None], model.shape)[0])
     painted = sample.image.copy()
     canvas = np.atleast_3d(painted)[..., :3]
     picture = to_picture(texture, model.settings.channels)
