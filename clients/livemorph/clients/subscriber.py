@@ -106,7 +106,7 @@ class Subscriber:
         )
         # Version 0 is a daemon that has published nothing: an old model is better than none.
         if news != self._held and news.version:
-            model = Model.from_bytes(payload) if payload else None
+            model = Model.from_bytes(bytes(payload)) if payload else None
             fitter = None if model is None or model.texture is None else Fitter(model)
             with self._background.changed:
                 self.fitter, self.model = fitter, model

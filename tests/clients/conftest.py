@@ -1,0 +1,1 @@
+from tests.daemon.harness import daemon, new_daemon  # noqa: F401

@@ -1,0 +1,173 @@
+"""No accepted frame is lost or counted twice."""
+
+import random
+import resource
+import socket
+import sqlite3
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import pytest
+
+from livemorph.clients import Producer, RefusedError
+from livemorph.wire import messages
+from tests.daemon.harness import PATIENCE, UNSCREENED, until
+from tests.daemon.scene import sample, samples
+
+SMALL = UNSCREENED + "texture_size = 300\nshape_modes = 4\ntexture_modes = 4\npatch_modes = 4\n"
+
+
+def edit(daemon, statement):
+    with closing(sqlite3.connect(daemon.state / "state.db")) as database, database:
+        return database.execute(statement).fetchall()
+
+
+def test_100_kills_under_load_lose_and_double_nothing(daemon):
+    # With no forgetting, the model's own weight is a count that the daemon does not keep.
+    config = SMALL + "half_life = 1e9\ncheckpoint_seconds = 0.05\nbacklog = 256"
+    frames, enough, chance = samples(64), threading.Event(), random.Random(0)
+
+    def produce():
+        with Producer(daemon.endpoint, window=16, timeout=PATIENCE) as producer:
+            sent = 0
+            while not enough.wait(0.004):
+                producer.send_sample(frames[sent % len(frames)])
+                sent += 1
+        return sent
+
+    versions = []
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(produce)
+        try:
+            for kill in range(100):
+                if kill % 5 == 4:  # some fall during start-up and replay
+                    daemon.launch(config=config)
+                else:
+                    versions.append(daemon.start(config=config).status()["version"])
+                time.sleep(chance.uniform(0, 0.25))
+                daemon.kill()
+            daemon.start(config=config)
+        finally:
+            enough.set()
+        sent = sending.result()
+    status = daemon.teach([])
+    assert status["frames_accepted"] == status["frames_learnt"] == sent > 200
+    assert daemon.control().pull().weight == pytest.approx(sent, abs=0.2)
+    assert versions == sorted(versions)
+    assert "Traceback" not in daemon.log
+
+
+def test_a_crash_is_replayed_before_anything_is_served(daemon):
+    before = daemon.start().teach(samples(40))
+    daemon.kill()
+    after = daemon.start().status()
+    assert after["frames_learnt"] == 40
+    assert after["version"] > before["version"]
+
+
+def test_a_full_disk_answers_busy_and_recovers(daemon):
+    daemon.start().teach(samples(4))
+    unlimited = resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (8192, unlimited[1]))
+    reply = daemon.bare_client().offer(sample(0), 0)
+    assert (type(reply), reply.reason) == (messages.Busy, "storage")
+    with pytest.raises(RefusedError, match=r"state\.db"):
+        daemon.control().reset()
+    with Producer(daemon.endpoint, timeout=PATIENCE) as producer:
+        for frame in samples(10):
+            producer.send_sample(frame)
+        until(lambda: daemon.status()["busy_replies"] > 10)
+        assert daemon.control().status()["storage_error"]
+        assert daemon.control().pull().landmarks == 10
+        assert producer.accepted == 0
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, unlimited)
+    assert daemon.teach([])["frames_learnt"] == 14
+    assert not daemon.control().status()["storage_error"]
+    daemon.kill()
+    assert daemon.start().status()["frames_learnt"] == 14
+
+
+@pytest.mark.parametrize("column", ["knowledge", "progress"])
+def test_a_damaged_checkpoint_falls_back_to_the_one_before(daemon, column):
+    daemon.start().teach(samples(10))
+    daemon.stop()
+    daemon.start().teach(samples(10, 10))
+    daemon.kill()
+    daemon.start().kill()  # its replay ends in a checkpoint that the one before lacks
+    damage = f"UPDATE checkpoints SET {column} = substr({column}, 1, length({column}) - 9)"
+    edit(daemon, f"{damage} WHERE id = (SELECT max(id) FROM checkpoints)")
+    status = daemon.start().status()
+    assert "replaying 10 frames" in daemon.log.split("was damaged")[1]
+    assert "damaged" in status["notice"]
+    assert status["frames_learnt"] == 20
+    daemon.stop()
+    edit(daemon, damage)
+    assert "both checkpoints" in daemon.failure()
+
+
+def test_a_frame_that_makes_the_learner_raise_is_set_aside_alone(daemon):
+    status = daemon.start(fault="raise").teach([*samples(7), sample(7, source="poison"), sample(8)])
+    assert (status["frames_learnt"], status["frames_set_aside"]) == (8, 1)
+    assert "ZeroDivisionError" in status["set_aside"]["crashed"]["detail"]
+
+
+def test_a_frame_that_kills_the_process_is_not_replayed_for_ever(daemon):
+    daemon.start(fault="die").control().pause()
+    daemon.send([*samples(5), sample(5, source="poison"), *samples(5, 6)])
+    with suppress(ConnectionError):
+        daemon.control().resume()
+    for _ in range(3):
+        daemon.process.join(PATIENCE)
+        daemon.launch(fault="die")
+    daemon.process.join(PATIENCE)
+    status = daemon.start(fault="die").status()
+    assert (status["frames_learnt"], status["set_aside"]["crashed"]["count"]) == (10, 1)
+
+
+def test_learnt_frames_are_erased_from_the_disk(daemon):
+    def on_disk():
+        return any(b"a-telltale" in path.read_bytes() for path in daemon.state.glob("state.db*"))
+
+    daemon.start(config=UNSCREENED + "checkpoint_seconds = 0.1").control().pause()
+    daemon.send(samples(5, source="a-telltale"))
+    assert on_disk()
+    daemon.control().resume()
+    until(lambda: not on_disk())
+
+
+def test_a_second_daemon_is_refused(daemon, new_daemon):
+    daemon.start()
+    same_state, same_socket = new_daemon(), new_daemon()
+    same_state.state, same_socket.endpoint = daemon.state, daemon.endpoint
+    assert "another daemon is using the state directory" in same_state.failure()
+    assert "another daemon is using ipc://" in same_socket.failure()
+    assert daemon.control().status()["pid"] == daemon.process.pid
+
+
+def test_the_endpoint_takes_no_file_or_socket_from_its_owner(daemon):
+    path = daemon.folder / "socket"
+    path.write_text("precious")
+    assert "is not a socket" in daemon.failure()
+    assert path.read_text() == "precious"
+    path.unlink()
+    with socket.create_server(str(path), family=socket.AF_UNIX):
+        assert "another program is listening" in daemon.failure()
+        assert path.exists()
+
+
+def test_a_setting_that_does_not_fit_the_stored_model_is_an_error(daemon):
+    daemon.start().teach(samples(5))
+    daemon.stop()
+    failure = daemon.failure(config=UNSCREENED + "channels = 'colour'")
+    assert "model default: channels is set to 'colour'" in failure
+    assert daemon.start().status()["frames_learnt"] == 5
+
+
+def test_state_in_another_format_is_left_alone(daemon):
+    daemon.start().stop()
+    edit(daemon, "PRAGMA user_version = 99")
+    assert "state format 99" in daemon.failure()
+    (daemon.state / "state.db").write_bytes(b"not a database" * 100)
+    assert "not a database" in daemon.failure()

@@ -1,0 +1,33 @@
+"""Imported once by the fork server, so that each daemon under test starts in milliseconds."""
+
+import os
+import signal
+import threading
+import time
+
+from livemorph.cli import main
+from livemorph.daemon import learner, process
+
+process.warm_up()
+
+
+def serve(arguments, log, environment, fault):
+    os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
+    os.environ.update(environment)
+    if fault:
+        learn = learner.learn
+
+        def faulty(knowledge, arrivals, policy, now):
+            FAULTS[fault](any(arrival.sample.source == "poison" for arrival in arrivals))
+            return learn(knowledge, arrivals, policy, now)
+
+        learner.learn = faulty
+    main(["serve", *arguments])
+
+
+FAULTS = {
+    "raise": lambda poisoned: poisoned and 1 / 0,
+    "die": lambda poisoned: poisoned and os.kill(os.getpid(), signal.SIGKILL),
+    "hang": lambda poisoned: poisoned and threading.Event().wait(),
+    "slow": lambda poisoned: time.sleep(0.5),
+}
