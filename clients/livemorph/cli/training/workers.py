@@ -21,6 +21,7 @@ from .survey import Survey
 # Rough costs in seconds, which decide only whether workers are worth starting.
 _START, _PER_SAMPLE, _PER_SHAPE, _PER_FILE_BYTE = 1.5, 3e-3, 1e-4, 3e-8
 _WAIT = 60  # seconds for a cluster's first worker
+_RELEASE = metadata.version("livemorph")
 
 
 @dataclass(frozen=True)
@@ -115,13 +116,14 @@ def cluster_workers(address: str, on_wait: Callable[[str], object]) -> Iterator[
 
 
 def _check_releases(client: Any) -> None:
-    ours = metadata.version("livemorph")
     releases = client.run(metadata.version, "livemorph", on_error="return")
     try:
         releases["the scheduler"] = client.run_on_scheduler(metadata.version, "livemorph")
     except ImportError:
         releases["the scheduler"] = None
     for place, release in releases.items():
-        if release != ours and not isinstance(release, OSError):  # that worker has just left
+        if release != _RELEASE and not isinstance(release, OSError):  # that worker has just left
             found = release if isinstance(release, str) else "none"
-            raise ImportError(f"the whole cluster needs livemorph {ours}, but {place} has {found}")
+            raise ImportError(
+                f"the whole cluster needs livemorph {_RELEASE}, but {place} has {found}"
+            )
