@@ -5,9 +5,12 @@ import signal
 import threading
 import time
 
+import cv2
+
 from livemorph.cli import main
 from livemorph.daemon import learner, process
 
+cv2.setNumThreads(1)  # its pool would not survive a fork
 process.warm_up()
 
 

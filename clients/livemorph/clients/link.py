@@ -101,7 +101,7 @@ class Link:
     def wait(self, seconds: float) -> None:
         """Until something happens. Raises PermissionError if the daemon rejects our key."""
         self._poller.poll(math.ceil(max(seconds, 0) * 1000))
-        while self._monitor.get(zmq.EVENTS):
+        while self._monitor.poll(0):
             (event,) = struct.unpack_from("=H", self._monitor.recv_multipart()[0])
             if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
                 key = public_key(self._target.secret).hex()

@@ -70,9 +70,9 @@ def _open_models(database: Database, config: Config) -> dict[str, LiveModel]:
 
 def _prepare_to_compute() -> None:
     notify("EXTEND_TIMEOUT_USEC=600000000", "STATUS=Loading kernels")
+    cv2.setNumThreads(1)
     warm_up()
     threadpool_limits(1)
-    cv2.setNumThreads(1)
     # The socket thread gives up the GIL at each message, and must not wait long to get it back.
     sys.setswitchinterval(0.0005)
     # Otherwise each full collection would pause to look through all that the imports made.
