@@ -45,7 +45,7 @@ def inspect(
     for path in (spectrum, modes, shape_modes):
         outputs.file(path, PLOT_SUFFIXES)
     model = Model.load(file)
-    summary = _summary(model) | {"bytes": file.stat().st_size}
+    summary: dict[str, Any] = _summary(model) | {"bytes": file.stat().st_size}
     click.echo(json.dumps(summary, indent=2) if as_json else _text(summary))
     if spectrum:
         from .plots import plot_spectra

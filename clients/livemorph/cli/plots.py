@@ -61,20 +61,19 @@ def plot_quality(path: Path, curves: Mapping[str, Mapping[str, list[float]]]) ->
     """Compactness in one chart; the other measures in one for shape and one for texture."""
     spaces = list(curves["specificity"])
     with figure_at(path, 12, 3.4 * len(spaces)) as figure:
-        layout = [["compactness", f"generalisation {s}", f"specificity {s}"] for s in spaces]
-        charts = figure.subplot_mosaic(layout)
-        shares = charts["compactness"]
+        grid = figure.add_gridspec(len(spaces), 3)
+        shares = figure.add_subplot(grid[:, 0])
         for space, curve in curves["compactness"].items():
             shares.plot(100 * np.array(curve), ".-", label=space)
         shares.set(title="Compactness", ylabel="share of the variance, %", ylim=(0, 102))
         shares.legend(frameon=False, loc="lower right")
-        for measure, label in _DISTANCES.items():
+        for column, (measure, label) in enumerate(_DISTANCES.items(), 1):
             for index, space in enumerate(spaces):
-                axes = charts[f"{measure} {space}"]
+                axes = figure.add_subplot(grid[index, column])
                 axes.plot(curves[measure][space], f"C{index}.-")
                 axes.set_title(f"{measure.capitalize()} of {space}")
                 axes.set_ylabel(f"{label}, {_UNITS[space]}")
-        for axes in charts.values():
+        for axes in figure.axes:
             _against_modes(axes)
 
 

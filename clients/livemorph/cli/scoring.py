@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -62,10 +62,7 @@ def in_model_order(model: Model, sample: Sample) -> Sample:
             "{} has {} points in {}D, ".format(sample.source, *sample.points.shape)
             + f"but the model has {model.landmarks} in {model.dimensions}D"
         )
-    if sample.names == model.names or len(set(sample.names) & set(model.names)) < model.landmarks:
-        return sample
-    order = [sample.names.index(name) for name in model.names]
-    return replace(sample, points=sample.points[order], names=model.names, contours=())
+    return sample.named(model.names)
 
 
 class Trial:
