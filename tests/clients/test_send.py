@@ -2,7 +2,7 @@ import cv2
 import pytest
 
 from tests.daemon.harness import run
-from tests.daemon.scene import sample
+from tests.daemon.scene import sample, samples
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def test_a_folder_is_sent_and_learnt(daemon, folder):
 
 
 def test_refusals_name_the_file_and_the_cause(daemon, folder):
-    daemon.start().teach([sample(0, landmarks=7)])
+    daemon.start().teach(samples(4, landmarks=7))
     result = run("send", folder, "--endpoint", daemon.endpoint, "--every", 3)
     assert result.exit_code == 1
     assert "3.pts was refused" in result.output

@@ -49,8 +49,8 @@ def test_every_type_field_and_limit_is_described():
 
 
 def test_the_producer_feeds_a_daemon(example, daemon):
-    daemon.start().teach(samples(1))
+    daemon.start().teach(samples(4))
     frames = [(each.image, each.points) for each in (sample(1), sample(2, 12), sample(3))]
     replies = list(example["produce"](daemon.endpoint, frames))
     assert [reply["type"] for reply in replies] == ["accepted", "refused", "accepted"]
-    assert daemon.teach([])["frames_learnt"] == 3
+    assert daemon.teach([])["frames_learnt"] == 6

@@ -10,7 +10,11 @@ from typing import Any
 log = logging.getLogger(__name__)
 
 FORMAT = 1
-"""The state directory's format version, kept as the database's user_version."""
+"""The state directory's format, kept as the database's user_version.
+
+Raise it when an earlier release could misread anything stored, the learner's parts included.
+Every earlier format must still open: tests/daemon/stored holds an example of each.
+"""
 
 _SCHEMA = f"""
 BEGIN;
@@ -44,8 +48,11 @@ class Database:
         with self._translating():
             self._connection = sqlite3.connect(path, isolation_level=None)
             ((found,),) = self.query("PRAGMA user_version")
-            if found not in (0, FORMAT):
-                raise ValueError(f"{path} is in state format {found}; this release reads {FORMAT}")
+            if not 0 <= found <= FORMAT:
+                raise ValueError(
+                    f"{path} is in state format {found}, from a newer release of livemorph; this "
+                    f"one reads up to format {FORMAT}. Upgrade, or use another state directory"
+                )
             # Frames are tens of kilobytes, so large pages save system calls.
             self._connection.executescript(
                 "PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE;"

@@ -17,6 +17,7 @@ from livemorph.wire.samples import decode_sample, encode_sample
 from .database import StorageError
 from .journal import Entry
 from .live import LiveModel
+from .naming import in_order, point_names
 from .records import Position, tallied
 from .sockets import Call
 
@@ -93,6 +94,8 @@ class _Group:
                     f"weight must be at most {most:g} (max_weight), not {frame.weight}",
                 )
             self._live.knowledge.check(sample)
+            if not self._live.knowledge.provisional:
+                sample = in_order(sample, point_names(self._live.knowledge))
             cropped = crop(sample, self._settings)
             return encode_sample(
                 cropped, model=frame.model, producer=frame.producer, run=frame.run, seq=frame.seq

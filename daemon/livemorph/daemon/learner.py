@@ -12,6 +12,7 @@ from livemorph.wire.samples import decode_sample
 
 from .journal import Entry
 from .learning import Arrival, Knowledge, Policy, Verdict, learn
+from .naming import adopt_names, match_names
 
 log = logging.getLogger(__name__)
 
@@ -37,18 +38,26 @@ def learn_batch(
     if len(entries) == 1 and strikes.get(first.number, 0) >= STRIKES_TO_SET_ASIDE:
         return _crashed(knowledge, first, "the daemon stopped each time it tried this frame")
     try:
-        outcome = learn(knowledge, [_arrival(entry) for entry in entries], policy, time.time())
-        changed = outcome.knowledge.stream is not knowledge.stream
-        model = outcome.knowledge.published(policy) if changed else None
+        return _lesson(knowledge, [_arrival(entry) for entry in entries], policy)
     except Exception as error:
         if len(entries) == 1:
             return _crashed(knowledge, first, f"{type(error).__name__}: {error}")
-    else:
-        return Lesson(outcome.knowledge, model, tuple(outcome.verdicts), outcome.explained)
     half = len(entries) // 2
     one = learn_batch(knowledge, entries[:half], policy, strikes)
     two = learn_batch(one.knowledge, entries[half:], policy, strikes)
     return Lesson(two.knowledge, two.model or one.model, one.verdicts + two.verdicts, one.explained)
+
+
+def _lesson(before: Knowledge, arrivals: Sequence[Arrival], policy: Policy) -> Lesson:
+    known, matched = match_names(before, arrivals)
+    usable = [each for each in matched if isinstance(each, Arrival)]
+    outcome = learn(known, usable, policy, time.time())
+    judged = zip(usable, outcome.verdicts, strict=True)
+    after = adopt_names(outcome.knowledge, [each for each, v in judged if v.kind == "learnt"])
+    remaining = iter(outcome.verdicts)
+    verdicts = tuple(each if isinstance(each, Verdict) else next(remaining) for each in matched)
+    model = None if after.stream is before.stream else after.published(policy)
+    return Lesson(after, model, verdicts, outcome.explained)
 
 
 def _arrival(entry: Entry) -> Arrival:
