@@ -19,7 +19,7 @@ import numpy as np
 
 from livemorph.cli.demo.animals import RACCOON, TIGER
 from livemorph.cli.demo.scene import EYE_CORNERS, Light, Puppet
-from livemorph.cli.demo.story import base_model
+from livemorph.cli.demo.story import base_samples
 from livemorph.daemon.learning import Arrival, Knowledge, Policy, learn
 from livemorph.fitting import Fitter, Tracker
 from livemorph.fitting.teaching import Teacher
@@ -68,7 +68,7 @@ class Learner:
 
 
 def generated() -> Iterator[Footage]:
-    base = base_model()
+    base = build(base_samples())
     for animal in (RACCOON, TIGER):
 
         def frame(index: int, change: float, puppet: Puppet = Puppet(animal)) -> Sample:  # noqa: B008

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM, put off until a moment when no file is half written."""
+"""Ctrl-C, SIGTERM and a closed terminal, put off until a moment when no file is half written."""
 
 import signal
 from collections.abc import Iterator
@@ -29,7 +29,9 @@ class Interruption:
             raise KeyboardInterrupt
 
     def __enter__(self) -> Self:
-        numbers = signal.SIGINT, signal.SIGTERM
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup has the last word
+            numbers.append(signal.SIGHUP)
         self._earlier = {number: signal.signal(number, self._note) for number in numbers}
         return self
 

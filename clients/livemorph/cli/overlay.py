@@ -31,7 +31,7 @@ def to_canvas(image: Image) -> Image:
     return np.array(whole.layer(0).pixels, order="C")
 
 
-def paint_fit(canvas: Image, fit: Fit) -> None:
+def paint_fit(canvas: Image, fit: Fit, caption: str = "") -> None:
     """Draw in place: green contours, white dots and amber rings for doubtful points.
 
     A lost fit is red crosses with no contours.
@@ -41,9 +41,15 @@ def paint_fit(canvas: Image, fit: Fit) -> None:
     radius = float(np.sqrt(fit.points.var(axis=0).sum()))
     # Crowded points get smaller dots.
     dot = max(radius * min(0.03, 0.2 / len(fit.points) ** 0.5), 0.8)
-    width = max(round(0.55 * dot), 1)
+    # By the canvas, since whole pixels would flicker as the object's size wavers.
+    width = 1 + min(canvas.shape[:2]) // 700
     size = round(dot * 2**_SHIFT)
     places = np.round(fit.points.clip(-_FAR, _FAR) * 2**_SHIFT).astype(np.int32)
+    if caption:
+        corner = (places.min(axis=0) >> _SHIFT).tolist()
+        for colour, boldness in ((_SHADOW, 3 * width), (_LINE, width)):
+            font = cv2.FONT_HERSHEY_SIMPLEX
+            cv2.putText(canvas, caption, corner, font, 0.6 * width, colour, boldness, cv2.LINE_AA)
     if fit.lost:
         arms = np.round(np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]]) * 1.4 * size)
         crosses = (places[:, None, None] + arms.astype(np.int32)).reshape(-1, 2, 2)

@@ -1,13 +1,6 @@
 """Which of a tracker's own fits are worth learning."""
 
-from collections import deque
-
-import cv2
-import numpy as np
-
-from livemorph.model import Array, Image, Sample
-from livemorph.model.alignment import as_complex
-from livemorph.model.pyramid import Pyramid, window_around
+from livemorph.model import Image, Sample
 
 from .fit import Fit
 
@@ -17,16 +10,13 @@ DOUBTFUL = 0.35
 MOST_DOUBTFUL = 0.1
 SETTLED = 10
 FAMILIAR = 0.9
-ALIKE = 0.9
-MEMORY = 200
 
 
 class Teacher:
-    def __init__(self):
+    def __init__(self) -> None:
         self._run = 0
-        self._seen = deque(maxlen=MEMORY)
 
-    def choose(self, image, fit):
+    def choose(self, image: Image, fit: Fit) -> Sample | None:
         sure = (
             not fit.lost
             and fit.confidence >= CONFIDENT

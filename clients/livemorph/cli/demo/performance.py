@@ -4,6 +4,7 @@ import shutil
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,11 +13,12 @@ from tqdm import tqdm
 from livemorph.clients import Control, Producer, Subscriber, local_daemon
 from livemorph.fitting import Tracker, warm_up
 from livemorph.formats import VideoWriter
+from livemorph.model import build
 
 from ..interruption import Interruption
 from .contest import Contestant
 from .film import Film
-from .story import FPS, FRAMES, base_model, moments
+from .story import FPS, FRAMES, base_samples, moments
 
 _PACE = 2 * FPS  # frames a second at most: the daemon closes its batches by the clock
 
@@ -26,9 +28,10 @@ def perform(video: Path, interruption: Interruption) -> list[Contestant]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="livemorph-demo-")))
         with interruption.allowed():
             _say("Building a base model from generated cats (the first run also compiles)")
-            warm_up()
-            base = base_model()
-            base.save(folder / "base.lmm")
+            with ThreadPoolExecutor(1) as painter:
+                samples = painter.submit(base_samples)
+                warm_up()  # before the daemon starts, so that it finds the kernels cached
+            build(samples.result()).save(folder / "base.lmm")
             _say("Starting a daemon")
             daemon = stack.enter_context(local_daemon(folder / "state", base=folder / "base.lmm"))
             models = stack.enter_context(Subscriber(daemon.endpoint))

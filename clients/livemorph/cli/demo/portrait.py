@@ -46,8 +46,9 @@ def paint_portrait(animal: Animal) -> Portrait:
     canvas.paint("1c1424", 0.3 * coverage(ears) * coverage(head, 0.25))
     face = coverage(head, _FURRY)
     canvas.paint(animal.coat, face)
-    for colour, *shape in animal.markings:
-        canvas.paint(colour, face * coverage(oval(right, *shape) + 1.4 * ruffle, _FURRY))
+    for colour, centre, width, height, tilt in animal.markings:
+        patch = oval(right, centre, width, height, tilt)
+        canvas.paint(colour, face * coverage(patch + 1.4 * ruffle, _FURRY))
     grain = 1 + 0.03 * fur * np.maximum(face, 1 - coverage(scarf))
     canvas.pixels[:] = cv2.multiply(canvas.pixels, cv2.merge([grain] * 3), dtype=cv2.CV_8U)
     _paint_nose(canvas.window(1j * animal.snout, 0.7, 0.36), animal)
@@ -93,7 +94,8 @@ def _dome(distance: Array) -> Array:
 def _normals(height: Array) -> Array:
     down, across = np.gradient(cv2.GaussianBlur(height, (0, 0), 2) * PIXELS)
     length = np.sqrt(across**2 + down**2 + 1)
-    return cv2.merge([128 + 127 * part / length for part in (-across, -down, 1)]).astype(np.uint8)
+    normals: Array = cv2.merge([128 + 127 * part / length for part in (-across, -down, 1)])
+    return normals.astype(np.uint8)
 
 
 @cache

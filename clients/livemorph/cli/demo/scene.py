@@ -107,8 +107,9 @@ def _bend(places: Array, pose: Pose) -> Array:
     nearness = np.exp(-(x * x + (y - 0.15) ** 2) / 0.6) - 0.2
     ears = x * np.clip(-y - 0.5, 0, 1) ** 2
     jaw = np.exp(-(x * x / 0.4 + (y - 0.85) ** 2 / 0.12))
-    moved: Array = 0.19 * pose.facing * nearness + 0.2 * pose.ears * ears
-    return moved + 0.07j * pose.expression.mouth * jaw
+    turning = 0.19 * pose.facing * nearness
+    moved: Array = turning + 0.2 * pose.ears * ears + 0.07j * pose.expression.mouth * jaw
+    return moved
 
 
 def _lamp(light: Light, pose: Pose) -> Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from livemorph.model import Model, Sample, build
+from livemorph.model import Sample
 
 from .animals import CAT, PANDA, RACCOON, TIGER, Animal, other_cats
 from .scene import Light, Puppet
@@ -43,13 +43,13 @@ class Moment(NamedTuple):
     """Whether this very frame has one."""
 
 
-def base_model() -> Model:
+def base_samples() -> list[Sample]:
     rng = np.random.default_rng(0)
-    return build(
+    return [
         puppet.draw(rng.uniform(100, 200), Light(rng.uniform(-0.9, 0.9)))
         for puppet in map(Puppet, other_cats())
         for _ in range(12)
-    )
+    ]
 
 
 def moments() -> Iterator[Moment]:
