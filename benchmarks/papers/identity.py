@@ -1,6 +1,7 @@
 """Does fusing two models help to verify identity by the angle between texture parameters?"""
 
 from collections import defaultdict
+from itertools import product
 
 import numpy as np
 from scipy.stats import norm
@@ -14,7 +15,9 @@ from .protocol import everyone, fit_all, read_people, split
 from .report import change, curve, estimate
 
 FRONTAL, TURNED = (0, 1, 4), (2, 3, 5)  # of each person's six photos
-SOURCES = ("aam-prior", "patches", "labels")
+SOURCES = ("aam-prior", "labels")
+PHOTOS = {"frontal": FRONTAL, "all": tuple(range(6))}
+UNITS = ("plain", "deviations")  # the second keeps pose and light from ruling the angle
 FALSE_ACCEPTS = np.geomspace(0.002, 0.8, 60)
 TICKS = (0.01, 0.05, 0.2, 0.5, 0.8)
 
@@ -29,30 +32,42 @@ def run(data, report, quick):
             "turned": build(person[photo] for person in training[1::2] for photo in TURNED),
         }
         models["fused"] = fuse(models.values())
-        owners = [number for number, person in enumerate(testing) for _ in person]
         for kind, model in models.items():
-            for source in SOURCES:
-                features = _features(model, source, everyone(testing), seed)
-                genuine, impostor = angles(features, np.array(owners))
-                rates[source, kind].append(100 * equal_error_rate(genuine, impostor))
+            for case, (genuine, impostor) in _cases(model, testing, seed):
+                rates[case, kind].append(100 * equal_error_rate(genuine, impostor))
                 thresholds = np.quantile(impostor, FALSE_ACCEPTS)
-                rejects[source, kind].append((genuine[:, None] > thresholds).mean(axis=0))
+                rejects[case, kind].append((genuine[:, None] > thresholds).mean(axis=0))
+    cases = list(product(SOURCES, PHOTOS, UNITS))
     report.table(
         "Equal error rate in %",
-        ["Points from", "Frontal", "Turned", "Fused", "Against frontal", "Against turned"],
-        [
-            [source]
-            + [estimate(rates[source, kind], 1) for kind in models]
-            + [change(rates[source, "fused"], rates[source, kind]) for kind in list(models)[:2]]
-            for source in SOURCES
-        ],
+        ["Points", "Photos", "Parameters", "Frontal", "Turned", "Fused", "Against the better part"],
+        [_row(case, *(rates[case, kind] for kind in models)) for case in cases],
     )
-    with report.plot("identity", 1, len(SOURCES)) as grid:
-        for axes, source in zip(grid.flat, SOURCES, strict=True):
+    with report.plot("identity", len(SOURCES), len(cases) // len(SOURCES)) as grid:
+        for axes, case in zip(grid.flat, cases, strict=True):
             for kind in models:
-                curve(axes, FALSE_ACCEPTS, rejects[source, kind], kind)
+                curve(axes, FALSE_ACCEPTS, rejects[case, kind], kind)
             _as_det(axes)
-            axes.set_title(f"Points from {source}")
+            axes.set_title("{}, {} photos, {}".format(*case))
+
+
+def _cases(model, people, seed):
+    for source in SOURCES:
+        features = _features(model, source, everyone(people), seed)
+        for photos, unit in product(PHOTOS, UNITS):
+            scaled = features / np.sqrt(model.texture.variances if unit == "deviations" else 1)
+            chosen = scaled.reshape(len(people), 6, -1)[:, PHOTOS[photos]]
+            owners = np.arange(len(people)).repeat(chosen.shape[1])
+            yield (source, photos, unit), angles(chosen.reshape(len(owners), -1), owners)
+
+
+def _row(case, frontal, turned, fused):
+    better = min(frontal, turned, key=np.mean)
+    return [
+        *case,
+        *(estimate(rates, 1) for rates in (frontal, turned, fused)),
+        change(fused, better),
+    ]
 
 
 def angles(features, owners):

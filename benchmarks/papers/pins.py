@@ -14,8 +14,8 @@ from livemorph.model.synthesis import decode, measure
 from .protocol import METHODS, everyone, eye_distance, point_errors, read_people, rough_boxes
 from .report import change, curve, estimate
 
-# The paper's order: eyes, mouth, chin, sides of the face. Then the nose and the brows.
-ORDER = (13, 21, 39, 43, 6, 0, 12, 52, 33, 38)
+# The paper's order: eyes, mouth, chin, sides of the face. Then the nose, the brows and the jaw.
+ORDER = (13, 21, 39, 43, 6, 0, 12, 52, 33, 38, 3, 9)
 MEASURES = (
     "error of the unpinned points (%)",
     "error of all points (%)",
@@ -34,7 +34,7 @@ class Trial(NamedTuple):
 
 
 SWEEPS = {
-    "Number of exact pins": {count: Trial(count) for count in (2, 4, 5, 7, 10)},
+    "Number of exact pins": {count: Trial(count) for count in (2, 4, 7, 10, 12)},
     "Stated sigma of 2 exact pins": {sigma: Trial(2, sigma) for sigma in (0, *SPREADS)},
     "Noise and sigma of 2 pins": {noise: Trial(2, noise, noise) for noise in SPREADS},
     "Noise and sigma of 7 pins": {noise: Trial(7, noise, noise) for noise in SPREADS},
@@ -113,8 +113,7 @@ def boundary_error(points, sample):
     for contour in sample.contours:
         starts, ends = sample.points[np.transpose(list(pairwise(contour)))]
         offsets, sides = points[sorted(set(contour)), None] - starts, ends - starts
-        along = ((offsets * sides).sum(axis=-1) / (np.square(sides).sum(axis=-1) + 1e-12)).clip(
-            0, 1
-        )
+        lengths = np.square(sides).sum(axis=-1) + 1e-12
+        along = np.clip((offsets * sides).sum(axis=-1) / lengths, 0, 1)
         squares.extend(np.square(offsets - along[..., None] * sides).sum(axis=-1).min(axis=1))
     return np.sqrt(np.mean(squares))

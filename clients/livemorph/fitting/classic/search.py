@@ -20,6 +20,7 @@ _SHIFTS = (0, 0.2, -0.2, 0.2j, -0.2j)  # starts around the given one, in radii
 _SWINGS = (1.5, -1.5)  # and along the strongest mode, in deviations
 _START_SPREAD = 0.1  # radii
 _STEPS = 10
+_LABEL_NOISE = 0.03  # radii: a shape bent all the way to one label is worse everywhere else
 
 
 class Level(Protocol):
@@ -38,6 +39,8 @@ class ClassicSearch:
     def run(self, image: Image, start: Array, pins: Pins) -> Array:
         """The best shape near the start. Shapes are complex, in image pixels."""
         home = self.solver.nearest(start)
+        noise = (_LABEL_NOISE * abs(home.turn)) ** 2 * np.eye(2)
+        pins = pins._replace(covariances=pins.covariances + noise)
         home = home._replace(centre=home.centre + _shift_to(pins, start, home.turn))
         pyramid = pyramid_around(image, as_points(self.solver.shape(home)), self.settings)
         states = self._starts(home)
