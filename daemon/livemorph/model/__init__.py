@@ -15,6 +15,7 @@ from .eigenspace import Eigenspace
 from .errors import IncompatibleError, ModelFileError, SampleError, UnseenPointError
 from .fusion import fuse
 from .model import Model
+from .quality import compactness, generalisation, specificity
 from .sample import Sample
 from .settings import Settings
 from .synthesis import encode, reconstruct, synthesise
@@ -32,9 +33,12 @@ __all__ = [
     "Settings",
     "UnseenPointError",
     "build",
+    "compactness",
     "crop",
     "encode",
     "fuse",
+    "generalisation",
     "reconstruct",
+    "specificity",
     "synthesise",
 ]

@@ -100,8 +100,8 @@ def _absorb(
 def _complete_many(shapes: Array) -> Array:
     """Complete a long wait's shapes by a model of a few that have every point between them."""
     known = ~np.isnan(shapes[..., 0])
-    first_with_each_point = known.argmax(axis=0)
-    few = complete(shapes[np.union1d(first_with_each_point, np.arange(_CHUNK))], None)
+    among_first_with_a_point = (known & (known.cumsum(axis=0) <= _CHUNK // 4)).any(axis=1)
+    few = complete(shapes[among_first_with_a_point], None)
     weights = np.ones(len(few))
     aligned = align(few, procrustes_mean(few, weights)).reshape(len(few), -1)
     prior = Eigenspace.of(aligned, weights, _CHUNK)

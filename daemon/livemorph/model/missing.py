@@ -32,7 +32,7 @@ def complete(shapes: Array, prior: Eigenspace | None) -> Array:
     for _ in range(1 if earlier > len(shapes) else 4):
         aligned = np.array([superimpose(shape, mean) for shape in completed])
         if prior is None:
-            mean = normalise(aligned.mean(axis=0))
+            mean = normalise(aligned.mean(axis=0, where=known[..., None]))
         deviations = np.sqrt(share) * (aligned - mean).reshape(len(shapes), -1)
         for index in np.flatnonzero(~known.all(axis=1)):
             basis = np.concatenate([general, np.delete(deviations, index, axis=0)])

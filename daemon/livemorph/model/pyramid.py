@@ -96,7 +96,8 @@ class Pyramid:
         right, bottom = max(math.ceil(box[2]), left) + 1, max(math.ceil(box[3]), top) + 1
         pixels = image[top:bottom, left:right]
         if pixels.dtype not in _OPENCV_TYPES:
-            pixels = pixels.astype(np.float32)
+            with np.errstate(over="ignore"):
+                pixels = pixels.astype(np.float32)
         layer = Layer(pixels, complex(left, top), 1)
         if quick and step >= 4 * WIDEST_STEP:
             layer = layer.shrunk(int(step / WIDEST_STEP), cv2.INTER_LINEAR)
