@@ -1,22 +1,17 @@
 """No accepted frame is lost or counted twice."""
 
-import random
 import resource
 import socket
 import sqlite3
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytest
 
 from livemorph.clients import Producer, RefusedError
 from livemorph.wire import messages
+from tests.daemon.crashing import kill_repeatedly
 from tests.daemon.harness import PATIENCE, UNSCREENED, until
 from tests.daemon.scene import sample, samples
-
-SMALL = UNSCREENED + "texture_size = 300\nshape_modes = 4\ntexture_modes = 4\npatch_modes = 4\n"
 
 
 def edit(daemon, statement):
@@ -24,38 +19,11 @@ def edit(daemon, statement):
         return database.execute(statement).fetchall()
 
 
-def test_100_kills_under_load_lose_and_double_nothing(daemon):
-    # With no forgetting, the model's own weight is a count that the daemon does not keep.
-    config = SMALL + "half_life = 1e9\ncheckpoint_seconds = 0.05\nbacklog = 256"
-    frames, enough, chance = samples(64), threading.Event(), random.Random(0)
-
-    def produce():
-        with Producer(daemon.endpoint, window=16, timeout=PATIENCE) as producer:
-            sent = 0
-            while not enough.wait(0.004):
-                producer.send_sample(frames[sent % len(frames)])
-                sent += 1
-        return sent
-
-    versions = []
-    with ThreadPoolExecutor(1) as pool:
-        sending = pool.submit(produce)
-        try:
-            for kill in range(100):
-                if kill % 5 == 4:  # some fall during start-up and replay
-                    daemon.launch(config=config)
-                else:
-                    versions.append(daemon.start(config=config).status()["version"])
-                time.sleep(chance.uniform(0, 0.25))
-                daemon.kill()
-            daemon.start(config=config)
-        finally:
-            enough.set()
-        sent = sending.result()
-    status = daemon.teach([])
-    assert status["frames_accepted"] == status["frames_learnt"] == sent > 200
-    assert daemon.control().pull().weight == pytest.approx(sent, abs=0.2)
-    assert versions == sorted(versions)
+def test_kills_under_load_lose_and_double_nothing(daemon):
+    """benchmarks/crashes.py does the same with 100 kills."""
+    toll = kill_repeatedly(daemon, 12)
+    assert toll.sent == toll.accepted == toll.learnt == pytest.approx(toll.weight, abs=0.2)
+    assert toll.versions == sorted(toll.versions)
     assert "Traceback" not in daemon.log
 
 
@@ -165,9 +133,11 @@ def test_a_setting_that_does_not_fit_the_stored_model_is_an_error(daemon):
     assert daemon.start().status()["frames_learnt"] == 5
 
 
-def test_state_in_another_format_is_left_alone(daemon):
+def test_state_from_a_newer_release_is_refused_and_left_alone(daemon):
     daemon.start().stop()
     edit(daemon, "PRAGMA user_version = 99")
-    assert "state format 99" in daemon.failure()
+    before = (daemon.state / "state.db").read_bytes()
+    assert "state format 99, from a newer release" in daemon.failure()
+    assert (daemon.state / "state.db").read_bytes() == before
     (daemon.state / "state.db").write_bytes(b"not a database" * 100)
     assert "not a database" in daemon.failure()

@@ -1,6 +1,7 @@
 """Imported once by the fork server, so that each daemon under test starts in milliseconds."""
 
 import os
+import random
 import signal
 import threading
 import time
@@ -9,6 +10,7 @@ import cv2
 
 from livemorph.cli import main
 from livemorph.daemon import learner, process
+from livemorph.daemon.live import LiveModel
 
 cv2.setNumThreads(1)  # its pool would not survive a fork
 process.warm_up()
@@ -17,7 +19,9 @@ process.warm_up()
 def serve(arguments, log, environment, fault):
     os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
     os.environ.update(environment)
-    if fault:
+    if fault == "checkpoint":
+        die_in_a_checkpoint()
+    elif fault:
         learn = learner.learn
 
         def faulty(knowledge, arrivals, policy, now):
@@ -26,6 +30,24 @@ def serve(arguments, log, environment, fault):
 
         learner.learn = faulty
     main(["serve", *arguments])
+
+
+def die_in_a_checkpoint():
+    """At a random moment while one is being written."""
+    commit, chance, durations = LiveModel.commit, random.Random(os.getpid()), []
+
+    def fatal(*arguments):
+        delay = chance.uniform(0, durations[-1]) if len(durations) >= 2 else threading.TIMEOUT_MAX
+        timer = threading.Timer(delay, os.kill, [os.getpid(), signal.SIGKILL])
+        timer.start()
+        began = time.monotonic()
+        try:
+            commit(*arguments)
+        finally:
+            timer.cancel()
+        durations.append(time.monotonic() - began)
+
+    LiveModel.commit = fatal
 
 
 FAULTS = {

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Any, Self
 
 from livemorph.wire import encode, messages
-from livemorph.wire.limits import MAX_MESSAGE, check_name
+from livemorph.wire.limits import check_name
 
 from .link import KeyFile, Link, Target
 
@@ -80,18 +80,20 @@ class Control:
         return self._change(request, model.to_bytes())
 
     def wait_until_learnt(self, timeout: float = 60.0) -> dict[str, Any]:
-        """The model's status, once no frame is pending."""
+        """The model's status, once as many frames are learnt or set aside as are accepted now.
+
+        Frames that other producers send meanwhile do not prolong the wait.
+        """
         deadline = time.monotonic() + timeout
-        while True:
-            models = self.status()["models"]
-            if self.model not in models:
-                raise RefusedError(f"the daemon has no model {self.model!r}", "unknown_model")
-            pending = models[self.model]["frames_pending"]
-            if not pending:
-                return dict(models[self.model])
+        found = self._model_status()
+        accepted = found["frames_accepted"]
+        while (left := accepted - found["frames_learnt"] - found["frames_set_aside"]) > 0:
             if time.monotonic() > deadline:
-                raise TimeoutError(f"frames still pending after {timeout:g} s: {pending}")
+                cause = "; learning is paused" if found["paused"] else ""
+                raise TimeoutError(f"frames still pending after {timeout:g} s: {left}{cause}")
             time.sleep(0.02)
+            found = self._model_status()
+        return found
 
     def __enter__(self) -> Self:
         return self
@@ -99,13 +101,17 @@ class Control:
     def __exit__(self, *_: object) -> None:
         """Nothing is held between calls."""
 
+    def _model_status(self) -> dict[str, Any]:
+        models = self.status()["models"]
+        if self.model not in models:
+            raise RefusedError(f"the daemon has no model {self.model!r}", "unknown_model")
+        return dict(models[self.model])
+
     def _change(self, request: messages.Change, payload: bytes = b"") -> int:
         return int(json.loads(self._ask(request, payload))["version"])
 
     def _ask(self, request: messages.Request, payload: bytes = b"") -> bytes:
         data = encode(request, payload)
-        if len(data) > MAX_MESSAGE:
-            raise ValueError(f"the request has {len(data)} bytes; the limit is {MAX_MESSAGE}")
         is_change = isinstance(request, messages.Change)
         deadline = time.monotonic() + self._timeout
         sent_on = 0

@@ -1,5 +1,6 @@
 """Send annotated frames so that each is learnt exactly once."""
 
+import atexit
 import math
 import secrets
 import time
@@ -22,6 +23,7 @@ from .link import KeyFile, Link, Target
 
 _BUSY_SECONDS = 0.1
 _RESEND_SECONDS = 10.0
+_EXIT_SECONDS = 5.0
 # Until the daemon says what its model uses, keep all that any model could.
 _KEEP_EVERYTHING = Settings(channels="colour", texture_size=100_000)
 
@@ -86,6 +88,7 @@ class Producer:
         self._background = Background(target, self._step, news=False)
         self._changed = self._background.changed
         self._background.start()
+        atexit.register(self._close_at_exit)
 
     @property
     def ready(self) -> bool:
@@ -140,6 +143,7 @@ class Producer:
             if flush and (self._unanswered or self._unreported):
                 self.flush()
         finally:
+            atexit.unregister(self._close_at_exit)
             self._background.close()
             self._unanswered.clear()
 
@@ -148,6 +152,14 @@ class Producer:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self.close(flush=kind is None)
+
+    def _close_at_exit(self) -> None:
+        """A program that forgets to close loses no frame, unless its daemon has fallen silent."""
+        self._timeout = min(self._timeout, _EXIT_SECONDS)
+        try:
+            self.close()
+        except OSError as error:
+            log.warning("frames may have been lost at exit: %s", error)
 
     def _queue(self, seq: int, cropped: Sample | SampleError, source: str) -> None:
         try:

@@ -4,6 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_type_hints
 
@@ -41,16 +42,14 @@ class ModelConfig:
     def policy_for(self, knowledge: Knowledge) -> Policy:
         """Raises IncompatibleError if a chosen setting is not what the knowledge was built with."""
         parts = (knowledge.stream, knowledge.base, *knowledge.sites.values())
-        built = next((part.settings for part in parts if part is not None), None)
-        if built is None:
-            return self.policy
-        for key, value in self.chosen.items():
-            if getattr(built, key) != value:
+        built = [part.settings for part in parts if part is not None]
+        for settings, (key, value) in product(built, self.chosen.items()):
+            if getattr(settings, key) != value:
                 raise IncompatibleError(
                     f"{key} is set to {value!r}, but the model was built with "
-                    f"{getattr(built, key)!r}; remove the setting, or use a new model name"
+                    f"{getattr(settings, key)!r}; remove the setting, or use a new model name"
                 )
-        return replace(self.policy, settings=built)
+        return replace(self.policy, settings=built[0]) if built else self.policy
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any
 import msgpack
 import msgspec
 
-from .limits import MAX_HEADER, printable
-from .messages import AnyReply, AnyRequest, Message
+from .limits import MAX_HEADER, MAX_MESSAGE, printable
+from .messages import AnyReply, AnyRequest, Message, Request
 
 MAGIC = b"LMP"
 VERSION = 1
@@ -26,7 +26,11 @@ class MessageError(ValueError):
 def encode(message: Message, *payload: bytes | memoryview) -> bytes:
     header = msgpack.packb(msgspec.to_builtins(message))
     _check_header_size(len(header))
-    return b"".join([_PREFIX.pack(MAGIC, VERSION, len(header)), header, *payload])
+    data = b"".join([_PREFIX.pack(MAGIC, VERSION, len(header)), header, *payload])
+    # ZeroMQ would drop the connection without a word.
+    if len(data) > MAX_MESSAGE and isinstance(message, Request):
+        raise MessageError(f"the request has {len(data)} bytes; the limit is {MAX_MESSAGE}")
+    return data
 
 
 def decode(data: bytes | memoryview) -> tuple[AnyRequest | AnyReply, memoryview]:
