@@ -29,10 +29,10 @@ def complete(shapes: Array, prior: Eigenspace | None) -> Array:
     general = _BEND * smooth_bends(mean)
     if prior is not None:
         general = np.concatenate([general, np.sqrt(earlier * share) * prior.scaled_components()])
-    for _ in range(1 if earlier > len(shapes) else 4):
+    for repeat in range(1 if earlier > len(shapes) else 4):
         aligned = np.array([superimpose(shape, mean) for shape in completed])
-        if prior is None:
-            mean = normalise(aligned.mean(axis=0, where=known[..., None]))
+        if prior is None:  # the first estimates are all copies of one shape: leave them out
+            mean = normalise(aligned.mean(axis=0, where=repeat > 0 or known[..., None]))
         deviations = np.sqrt(share) * (aligned - mean).reshape(len(shapes), -1)
         for index in np.flatnonzero(~known.all(axis=1)):
             basis = np.concatenate([general, np.delete(deviations, index, axis=0)])
