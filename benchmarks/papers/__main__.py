@@ -6,6 +6,7 @@ import click
 
 from livemorph.model.runtime import one_blas_thread
 
+from ..measuring import RESULTS
 from . import equivalence, identity, mouths, pins, timing
 from .report import Report
 
@@ -30,7 +31,7 @@ EXPERIMENTS = {
 )
 @click.option(
     "--output",
-    default=Path(__file__).parents[1] / "results" / "papers",
+    default=RESULTS / "papers",
     type=click.Path(file_okay=False, path_type=Path),
     help="Where the tables and plots go.",
 )
@@ -39,7 +40,7 @@ def main(names, data, output, quick):
     """Reproduce the papers' experiments: those named, or all. Timing needs an idle machine."""
     with one_blas_thread():
         for name in names or EXPERIMENTS:
-            EXPERIMENTS[name](data, Report(output / "quick" if quick else output, name), quick)
+            EXPERIMENTS[name](data, Report(name, output / "quick" if quick else output), quick)
 
 
 if __name__ == "__main__":

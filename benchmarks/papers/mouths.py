@@ -5,7 +5,8 @@ import numpy as np
 from livemorph.fitting import Fitter
 from livemorph.model import build, fuse
 
-from .protocol import METHODS, eye_distance, fit_errors, read_clip
+from ..protocol import yardstick
+from .protocol import METHODS, fit_errors, read_clip
 from .report import bars, change, estimate
 
 # The gap between the lips, in eye distances.
@@ -39,7 +40,7 @@ def run(data, report, quick):
 
 def _with_gap(frames, least, most):
     def gap(points):
-        return np.linalg.norm(points[62] - points[66]) / eye_distance(points)
+        return np.linalg.norm(points[62] - points[66]) / yardstick(points)
 
     return [frame for frame in frames if least <= gap(frame.points) < most]
 

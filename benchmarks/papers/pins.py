@@ -11,7 +11,8 @@ from livemorph.fitting import Fitter, Pin
 from livemorph.model import Sample, build, encode
 from livemorph.model.synthesis import decode, measure
 
-from .protocol import METHODS, everyone, eye_distance, point_errors, read_people, rough_boxes
+from ..protocol import rough_boxes, yardstick
+from .protocol import METHODS, everyone, point_errors, read_people
 from .report import change, curve, estimate
 
 # The paper's order: eyes, mouth, chin, sides of the face. Then the nose, the brows and the jaw.
@@ -92,7 +93,7 @@ def _outcomes(fitter, samples, trial):
     rng = np.random.default_rng(0)
     points, others = [], []
     for sample, box in zip(samples, rough_boxes(samples), strict=True):
-        percent = eye_distance(sample.points) / 100
+        percent = yardstick(sample.points) / 100
         places = sample.points + rng.normal(size=sample.points.shape) * trial.noise * percent
         pins = [Pin(index, places[index], trial.sigma * percent) for index in ORDER[: trial.pins]]
         found = fitter.fit(sample.image, box, pins=pins).points

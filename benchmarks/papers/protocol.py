@@ -9,6 +9,8 @@ import numpy as np
 from livemorph.formats import read_samples
 from livemorph.model import build, building
 
+from ..protocol import rough_boxes, yardstick
+
 METHODS = ("aam", "aam-prior", "asm", "patches")
 
 
@@ -38,27 +40,9 @@ def build_at_once(samples):
         return build(samples)
 
 
-def rough_boxes(samples, seed=0):
-    """Each sample's bounding box, moved and scaled by up to 5%."""
-    rng = np.random.default_rng(seed)
-    boxes = []
-    for sample in samples:
-        low, size = sample.points.min(axis=0), np.ptp(sample.points, axis=0)
-        middle = low + size * (0.5 + rng.uniform(-0.05, 0.05, 2))
-        half = size / 2 * rng.uniform(0.95, 1.05)
-        boxes.append((*(middle - half), *(middle + half)))
-    return boxes
-
-
-def eye_distance(points):
-    """Between the eye centres of the IMM's 58 points, or the clips' 68."""
-    one, other = {58: np.s_[13:21, 21:29], 68: np.s_[36:42, 42:48]}[len(points)]
-    return np.linalg.norm(points[one].mean(axis=0) - points[other].mean(axis=0))
-
-
 def point_errors(points, sample):
     """Each point's distance from its label, in percent of the eye distance."""
-    return 100 * np.linalg.norm(points - sample.points, axis=1) / eye_distance(sample.points)
+    return 100 * np.linalg.norm(points - sample.points, axis=1) / yardstick(sample.points)
 
 
 def fit_all(fitter, samples, seed=0):

@@ -6,6 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy import stats
 
+from ..measuring import Tables
+
 
 def interval(values):
     """The mean over the first axis, and its interval's half-width."""
@@ -41,19 +43,8 @@ def bars(axes, groups, series):
     axes.margins(y=0.3)
 
 
-class Report:
-    """One experiment's NAME.md, which is also printed, and its plots."""
-
-    def __init__(self, folder, name):
-        folder.mkdir(parents=True, exist_ok=True)
-        self._path, self._text = folder / f"{name}.md", ""
-
-    def table(self, title, header, rows):
-        lines = [header, ["---"] * len(header), *rows]
-        text = f"{title}\n\n" + "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
-        print(text, flush=True)
-        self._text += text + "\n"
-        self._path.write_text(self._text, encoding="utf-8")
+class Report(Tables):
+    """One experiment's tables and plots."""
 
     @contextmanager
     def plot(self, name, rows=1, columns=1):
@@ -65,4 +56,4 @@ class Report:
             axes.grid(alpha=0.3)
             axes.set_axisbelow(True)
         grid[0, 0].legend(fontsize="small")
-        figure.savefig(self._path.with_name(f"{name}.png"), dpi=110)
+        figure.savefig(self.path.with_name(f"{name}.png"), dpi=110)

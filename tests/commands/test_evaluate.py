@@ -58,13 +58,18 @@ def test_named_points_are_matched_by_name(tmp_path):
     samples, names = scenes.samples(10, landmarks=5), ["nose", "ear", "eye", "chin", "brow"]
     run("train", write_set(tmp_path / "a", samples, names=names), "-o", tmp_path / "m")
     backward = [replace(sample, points=sample.points[::-1]) for sample in samples]
-    assert mean_error(tmp_path / "m", write_set(tmp_path / "b", backward, names=names[::-1])) < 1
+    loud = [name.upper() for name in names[::-1]]
+    assert mean_error(tmp_path / "m", write_set(tmp_path / "b", backward, names=loud)) < 1
+    strange = write_set(tmp_path / "c", samples, names=[*names[:4], "tail"])
+    assert "a point 'tail'" in refusal("evaluate", tmp_path / "m", strange)
 
 
 def test_evaluate_names_what_is_wrong(trained, unseen, tmp_path):
     assert "0 to 23" in refusal("evaluate", trained, unseen, "--normalise", "36,45")
     assert "diagonal" in refusal("evaluate", trained, unseen, "--normalise", "eyes")
-    assert "--force" in refusal("evaluate", trained, unseen, "--plot", unseen.parent / "0.png")
+    onto_a_photo = "evaluate", trained, unseen, "--plot", unseen.parent / "3.png"
+    assert "--force" in refusal(*onto_a_photo)
+    assert "is an input" in refusal(*onto_a_photo, "--force")
     other = write_set(tmp_path, scenes.samples(1, landmarks=10))
     assert "10 points in 2D, but the model has 24" in refusal("evaluate", trained, other)
 

@@ -7,7 +7,7 @@ import pytest
 
 from livemorph.cli.overlay import draw_fit
 from livemorph.fitting import Fitter
-from livemorph.formats import read_image, read_shapes, write_image
+from livemorph.formats import read_image, read_shapes, write_image, write_points
 from livemorph.model import Model
 from tests import scenes
 from tests.commands.files import refusal, run, write_set
@@ -48,7 +48,7 @@ def test_pins_by_number_name_and_covariance(tmp_path):
     x, y = samples[0].points[1] + 4
     exact, oval = (
         fitted(tmp_path / "m", tmp_path / "0.png", "--pin", pin)["points"][1]
-        for pin in (f"ear,{x},{y},0", f"1,{x},{y},1e-6,0,1e4")
+        for pin in (f"Ear,{x},{y},0", f"1,{x},{y},1e-6,0,1e4")
     )
     assert exact == pytest.approx([x, y], abs=0.01)
     assert abs(oval[0] - x) < 0.01 and abs(oval[1] - y) > 1
@@ -78,7 +78,7 @@ def test_photos_and_labels_are_not_overwritten(trained, photo, tmp_path):
     (tmp_path / "mine.pts").write_text("labels")
     assert "is an input" in refusal("fit", trained, mine, "--overlay", mine, "--force")
     assert "--force" in refusal("fit", trained, "--overlay", mine, photo)
-    assert "--force" in refusal("fit", trained, mine, "-o", tmp_path)
+    assert "labels" in refusal("fit", trained, mine, "-o", tmp_path, "--force")
     assert (mine.read_bytes(), (tmp_path / "mine.pts").read_text()) == (
         photo.read_bytes(),
         "labels",
@@ -86,6 +86,18 @@ def test_photos_and_labels_are_not_overwritten(trained, photo, tmp_path):
     twin = shutil.copy(photo, tmp_path / photo.name)
     assert "two results" in refusal("fit", trained, photo, twin, "-o", tmp_path / "new")
     assert "one shape only" in refusal("fit", trained, photo, mine, "-o", tmp_path / "new.pts")
+
+
+@pytest.mark.parametrize("name", ["points.csv", "points.json"])
+def test_force_replaces_results_but_not_labels(trained, photo, tmp_path, name):
+    command = "fit", trained, photo, "-o", tmp_path / name
+    run(*command)
+    assert "--force replaces it" in refusal(*command)
+    run(*command, "--force")
+    write_points(tmp_path / name, [(photo, scenes.draw().points)])
+    labels = (tmp_path / name).read_bytes()
+    assert "may hold labels" in refusal(*command, "--force")
+    assert (tmp_path / name).read_bytes() == labels
 
 
 def test_bad_and_empty_images_spoil_nothing(trained, photo, tmp_path):
@@ -96,6 +108,7 @@ def test_bad_and_empty_images_spoil_nothing(trained, photo, tmp_path):
     assert [json.loads(line)["lost"] for line in result.stdout.splitlines()] == [True, False]
     assert "bad.png" in result.stderr and "Skipped 1 record." in result.stderr
     assert "no image" in refusal("fit", trained, bad)
+    assert "livemorph track" in refusal("fit", trained, bad.rename(tmp_path / "clip.mp4"))
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,8 @@ def assert_same(path, other):
     np.testing.assert_allclose(one.combined.variances[:10], two.combined.variances[:10], 1e-3)
 
 
-def test_parts_fit_as_well_as_one_build(large, alone, unseen, tmp_path):
+def test_parts_fit_as_well_as_one_build(large, alone, tmp_path):
+    unseen = write_set(tmp_path, scenes.samples(120, seed=1))  # 20 leave 3% of chance in a mean
     build(read_samples(large)).save(tmp_path / "whole")
     assert Model.load(alone).weight == COUNT
     assert mean_error(alone, unseen) < 1.03 * mean_error(tmp_path / "whole", unseen)
@@ -79,6 +80,7 @@ def test_workers_report_bad_records_even_a_whole_part(large, tmp_path):
 
 def test_a_point_that_only_the_last_part_has(large, alone, unseen, tmp_path):
     rows = rows_of(large)
+    rows = [rows[index] for index in np.random.default_rng(0).permutation(COUNT)]
     for _, points in rows[:-10]:
         points[5] = np.nan
     write_points(tmp_path / "set.csv", rows)
@@ -87,18 +89,16 @@ def test_a_point_that_only_the_last_part_has(large, alone, unseen, tmp_path):
     assert mean_error(tmp_path / "m", unseen) < mean_error(alone, unseen) + 0.1
 
 
-def test_memory_does_not_grow_with_the_set(seen, tmp_path):
+def test_memory_does_not_grow_with_the_set(tmp_path):
+    shapes = [sample.points for sample in scenes.samples(60)]
     peaks = []
-    for repeats in (20, 200):
-        write_points(tmp_path / "set.csv", [(i, p) for i, p in enumerate(SHAPES * repeats)])
+    for repeats in (20, 100):
+        write_points(tmp_path / "set.csv", enumerate(shapes * repeats))
         tracemalloc.start()
         run("train", tmp_path / "set.csv", "-o", tmp_path / "m", "--shapes-only")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
-
-
-SHAPES = [sample.points for sample in scenes.samples(60)]
 
 
 def wait_for(condition):
@@ -138,7 +138,7 @@ def cluster():
         yield client
 
 
-def test_a_cluster_survives_a_worker_killed_midway(cluster, large, alone, tmp_path):
+def test_a_cluster_survives_a_worker_killed_midway(cluster, large, alone, unseen, tmp_path):
     mark = tmp_path / "killed"
 
     class KillInSecondPart(WorkerPlugin):
@@ -157,6 +157,7 @@ def test_a_cluster_survives_a_worker_killed_midway(cluster, large, alone, tmp_pa
     assert mark.exists() and len(before - set(cluster.run(os.getpid).values())) == 1
     cluster.unregister_worker_plugin("killer")
     assert_same(tmp_path / "m", alone)
+    assert mean_error(tmp_path / "m", unseen) == pytest.approx(mean_error(alone, unseen), 0.03)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")

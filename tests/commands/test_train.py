@@ -45,17 +45,17 @@ def test_3d_points_give_a_shape_only_model(tmp_path):
     assert (tmp_path / "modes.png").stat().st_size
 
 
-def test_only_a_model_is_replaced_unasked(seen, trained, tmp_path):
+def test_only_a_model_is_replaced(seen, trained, tmp_path):
     notes, link = tmp_path / "notes.txt", tmp_path / "link"
     notes.write_text("mine")
     link.symlink_to(seen)
-    assert "is an input" in refusal("train", seen, "-o", link, "--force")
-    assert "--force" in refusal("train", seen.parent, "-o", seen)
-    assert "--force" in refusal("train", seen, "-o", notes)
+    assert "is an input" in refusal("train", seen, "-o", link)
+    for taken in (seen, seen.parent / "0.png", notes):
+        assert "is not a model" in refusal("train", seen.parent, "-o", taken)
     assert notes.read_text() == "mine"
-    run("train", seen, "-o", notes, "--force")
-    run("train", seen, "-o", notes, "--shapes-only")
-    assert Model.load(notes).texture is None
+    older = shutil.copy(trained, tmp_path)
+    run("train", seen, "-o", older, "--shapes-only")
+    assert Model.load(older).texture is None
 
 
 def test_the_output_is_checked_before_the_source_is_read(tmp_path):

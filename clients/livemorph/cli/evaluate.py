@@ -79,6 +79,7 @@ def evaluate(
     Use images that it was not trained on. A shape-only model is measured by how nearly it
     rebuilds each shape.
     """
+    from livemorph.formats import load_samples
     from livemorph.model import Model
 
     from .scoring import Trial, Yardstick
@@ -93,7 +94,8 @@ def evaluate(
     failure = failure or (5.0 if normalise == "diagonal" else 10.0)
     trial = Trial(model, methods, yardstick, None if find else jitter / 100, seed)
     with Reading() as reading:
-        for sample in reading.samples(*sources, shapes_only=not model.appearance):
+        records = map(outputs.spare, reading.records(*sources))
+        for sample in load_samples(records, on_skip=reading.skip, shapes_only=not model.appearance):
             if skipped := trial.add(sample):
                 reading.skip(skipped)
         table = trial.table(failure)

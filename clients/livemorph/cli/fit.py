@@ -118,9 +118,10 @@ def _parse_pin(text: str, names: Sequence[str]) -> Pin:
         raise ValueError(
             f"--pin must be POINT,X,Y or POINT,X,Y,SIGMA or POINT,X,Y,XX,XY,YY, not {text!r}"
         )
-    if not point.isdecimal() and point not in names:
+    folded = [name.casefold() for name in names]
+    if not point.isdecimal() and point.casefold() not in folded:
         raise ValueError(f"--pin {text}: {point!r} is not a point's number from 0, nor its name")
-    index = int(point) if point.isdecimal() else names.index(point)
+    index = int(point) if point.isdecimal() else folded.index(point.casefold())
     x, y, *spread = numbers
     if len(spread) == 3:
         return Pin(index, (x, y), covariance=[spread[:2], spread[1:]])
@@ -128,10 +129,12 @@ def _parse_pin(text: str, names: Sequence[str]) -> Pin:
 
 
 def _image_paths(sources: Sequence[Path]) -> list[Path]:
-    from livemorph.formats import list_images
+    from livemorph.formats import VIDEO_SUFFIXES, list_images
 
     paths = []
     for source in sources:
+        if source.is_file() and source.suffix.lower() in VIDEO_SUFFIXES:
+            raise ValueError(f"{source} is a video: `livemorph track` takes those")
         found = list_images(source) if source.is_dir() else [source]
         if not found:
             raise ValueError(f"{source} holds no image")

@@ -6,7 +6,7 @@ import click
 from tqdm import tqdm
 
 from .lists import split_numbers
-from .outputs import INPUT_FILE, OUTPUT_FILE, Outputs, force_option
+from .outputs import INPUT_FILE, OUTPUT_FILE, Outputs
 
 
 class _Fuse(click.Command):
@@ -29,8 +29,7 @@ class _Fuse(click.Command):
     metavar="W1,W2,...",
     help="One for each model; it multiplies the weight of that model's samples. By default all 1.",
 )
-@force_option
-def fuse(files: tuple[Path, ...], output: Path, weights: str | None, force: bool) -> None:
+def fuse(files: tuple[Path, ...], output: Path, weights: str | None) -> None:
     """Fuse models into the model of all their samples. No images are needed."""
     from livemorph import model as models
     from livemorph.model.fusion import check_compatible
@@ -38,7 +37,7 @@ def fuse(files: tuple[Path, ...], output: Path, weights: str | None, force: bool
     factors = [1.0] * len(files) if weights is None else split_numbers(weights)
     if len(factors) != len(files):
         raise ValueError(f"--weights must be {len(files)} numbers, one a model, not {weights!r}")
-    Outputs(files, force).model(output)
+    Outputs(files).model(output)
     parts: list[models.Model] = []
     for file in tqdm(files, desc="Loading", unit=" models", disable=None, leave=False):
         parts.append(models.Model.load(file))

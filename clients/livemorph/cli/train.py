@@ -9,7 +9,7 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from .outputs import INPUT_PATH, OUTPUT_FILE, Outputs, force_option
+from .outputs import INPUT_PATH, OUTPUT_FILE, Outputs
 from .sources import Reading
 
 
@@ -33,14 +33,12 @@ from .sources import Reading
     help="Use this many processes. By default, every core that the set's size repays.",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Build on the Dask cluster at this address.")
-@force_option
 def train(
     sources: tuple[Path, ...],
     output: Path,
     shapes_only: bool,
     jobs: int | None,
     scheduler: str | None,
-    force: bool,
     **chosen: Any,
 ) -> None:
     """Build a model from the annotated images in each SOURCE, a file or a folder.
@@ -56,7 +54,7 @@ def train(
     if jobs and scheduler:
         raise click.UsageError("give --jobs or --scheduler, not both")
     settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
-    Outputs(sources, force).model(output)
+    Outputs(sources).model(output)
     with Reading() as reading, TemporaryFile() as spool, ExitStack() as stack:
         enter = stack.enter_context
         warn = partial(click.echo, err=True)
