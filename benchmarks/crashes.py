@@ -12,13 +12,12 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+from benchmarks.measuring import Tables
 from tests.daemon.crashing import kill_repeatedly
 from tests.daemon.harness import Daemon
 
 
 def main():
-    from benchmarks.papers.report import Report  # not above, where every daemon would load it
-
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kills", type=int, default=100)
     kills = parser.parse_args().kills
@@ -26,7 +25,7 @@ def main():
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         toll = kill_repeatedly(Daemon(folder, stack), kills)
     rising = toll.versions == sorted(toll.versions)
-    Report(Path(__file__).parent / "results", "crashes").table(
+    Tables("crashes").table(
         "Frames after repeated kill -9. The four counts must agree.",
         ["Kills", "Sent", "Accepted", "Learnt", "The model's own weight", "Versions only rose"],
         [[kills, toll.sent, toll.accepted, toll.learnt, f"{toll.weight:.2f}", rising]],

@@ -2,11 +2,11 @@
 
 import os
 import tempfile
-import timeit
 from itertools import islice
 
 import numpy as np
 
+from benchmarks.measuring import typical
 from benchmarks.traffic import frames, views
 from livemorph.daemon.learning import Arrival, Knowledge, Policy, learn
 from livemorph.model import Sample, crop
@@ -30,9 +30,7 @@ def of_daemon():
                 lambda: learn(known, arrivals[:n], policy, 0.0)
             ),
         }.items():
-            small, large = (
-                np.median(timeit.repeat(task(n), number=1, repeat=15)) for n in (SMALL, LARGE)
-            )
+            small, large = (typical(task(n)) for n in (SMALL, LARGE))
             yield name, LARGE / large, 1000 * small
 
 

@@ -24,7 +24,7 @@ import numpy as np
 import psutil
 
 from benchmarks import floors
-from benchmarks.papers.report import Report
+from benchmarks.measuring import Tables
 from benchmarks.traffic import Followers, frames, views
 from livemorph.clients import Control, Producer, Subscriber, local_daemon
 from livemorph.fitting import Tracker, warm_up
@@ -137,7 +137,7 @@ def main():
     if data := os.environ.get("LIVEMORPH_DATA"):
         cases.append(Case("real clip, mouth.mp4", clip=Path(data, "clips/mouth.csv")))
     warm_up()
-    report = Report(Path(__file__).parent / "results", "throughput")
+    report = Tables("throughput")
     report.table(
         "The daemon. The headline's targets are 400 frames/s learnt and a delay under 100 ms.",
         [

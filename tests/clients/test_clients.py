@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -121,13 +122,34 @@ def test_a_stopped_subscriber_holds_nobody_up_and_wakes_to_the_newest(daemon):
 def test_status_and_help_load_no_heavy_library(daemon):
     program = f"""
 import sys
-from livemorph.cli import main
+from livemorph.cli import COMMANDS, main
 main(["status", "--endpoint", "{daemon.start().endpoint}"], standalone_mode=False)
-for name in ("serve", "send", "push", "keys"):
-    main([name, "--help"], standalone_mode=False)
-assert not {{"numpy", "numba", "cv2", "scipy"}} & set(sys.modules)
+for words in ([], *([name] for name in COMMANDS)):
+    main([*words, "--help"], standalone_mode=False)
+    assert not {{"numpy", "numba", "cv2", "scipy"}} & set(sys.modules), words
 """
-    subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_producer_that_is_never_closed_loses_nothing(daemon):
+    program = """
+import sys
+from livemorph.clients import Producer
+producer = Producer(sys.argv[1])
+for size in range(1, 41):
+    producer.send(None, [[0, 0], [size, 0], [0, 20]])
+"""
+    subprocess.run([sys.executable, "-c", program, daemon.start().endpoint], check=True)
+    assert daemon.status()["frames_accepted"] == 40
+
+
+def test_waiting_for_learning_ends_while_other_producers_go_on(daemon):
+    daemon.start(fault="slow").send(samples(4))
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(daemon.control().wait_until_learnt, PATIENCE)
+        until(lambda: daemon.send(samples(1)) and waiting.done())
+    assert waiting.result()["frames_learnt"] >= 4
 
 
 def test_watch_outlives_the_daemon(daemon):

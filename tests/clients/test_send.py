@@ -28,5 +28,5 @@ def test_refusals_name_the_file_and_the_cause(daemon, folder):
     daemon.start().teach(samples(4, landmarks=7))
     result = run("send", folder, "--endpoint", daemon.endpoint, "--every", 3)
     assert result.exit_code == 1
-    assert "3.pts was refused" in result.output
+    assert "3.pts:1 was refused" in result.output
     assert "accepted: 0; refused: 2" in result.output

@@ -99,6 +99,12 @@ def test_sites_exchange_models_without_counting_anything_twice(daemon, new_daemo
     assert north.start().status()["sites"] == ["south"]
 
 
+def test_a_push_that_goes_against_a_chosen_setting_is_refused(daemon):
+    daemon.start(config=UNSCREENED + "texture_size = 300").teach(samples(4))
+    with pytest.raises(RefusedError, match="texture_size is set to 300"):
+        daemon.control().push(build(samples(4)), "north")
+
+
 def test_the_commands(daemon, tmp_path):
     def command(*arguments):
         return run(*arguments, "--endpoint", daemon.endpoint).output

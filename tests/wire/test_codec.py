@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from livemorph.model import Sample, SampleError
 from livemorph.wire import MessageError, decode, encode, messages
-from livemorph.wire.limits import MAX_HEADER
+from livemorph.wire.limits import MAX_HEADER, MAX_MESSAGE
 from livemorph.wire.samples import decode_sample, encode_sample
 
 POINTS = np.array([[1.0, 1.0], [6.0, 1.0], [3.0, 5.0]])
@@ -90,6 +90,11 @@ def test_unknown_fields_are_ignored():
 def test_bad_messages_name_their_cause(data, cause):
     with pytest.raises(MessageError, match=cause):
         read_fully(data)
+
+
+def test_a_request_too_large_to_arrive_is_never_made():
+    with pytest.raises(MessageError, match=f"the limit is {MAX_MESSAGE}"):
+        encode(messages.Push(site="north"), bytes(MAX_MESSAGE))
 
 
 def test_a_bad_header_still_gives_its_number():
