@@ -31,6 +31,8 @@ _SURE_FIT = 0.6
 # Distances from the labels to that fit, in radii.
 _OFF, _FAR_OFF = 0.07, 0.2
 
+_SETTLING_STEPS = 2
+
 
 class Proof(Enum):
     """What it takes to overrule an objection."""
@@ -94,7 +96,9 @@ def _inspect(model: Model, samples: Sequence[Sample], judge: bool) -> list[Findi
             score = search.descend(view, labels, 0).confidence
             if judge and score < _TRUSTED:
                 objection = _judge_place(fitter, sample.image, labels, score) or objection
-            look = pack(sketch(sample.image, labels, model.reference))
+            # Placed by a fit, a sketch depends on the image alone, and not on the labels' noise.
+            settled = search.descend(view, labels, _SETTLING_STEPS).shape
+            look = pack(sketch(sample.image, settled, model.reference))
             findings.append(Finding(objection, score, pack(shape), look))
     return findings
 

@@ -9,13 +9,16 @@ from livemorph.model import Array
 MAX_PRODUCERS = 64
 
 
-class Trace(Struct, frozen=True, array_like=True):
-    """What is kept of a learnt frame. Arrays are packed."""
+class View(Struct, frozen=True, array_like=True):
+    """Frames that show the same thing. The packed arrays and the weight are the first one's."""
 
     sketch: bytes
     shape: bytes
     weight: float
-    clock: float
+    repeats: float = 0.0
+    """How many were learnt, fading as the stream learns more."""
+    clock: float = 0.0
+    """The stream's, when the last was learnt."""
 
 
 class Habits(Struct, frozen=True):
@@ -25,7 +28,8 @@ class Habits(Struct, frozen=True):
     """Of its last learnt frame."""
     load: float = 0.0
     """The weight that it has had learnt lately, before any scaling."""
-    traces: tuple[Trace, ...] = ()
+    views: tuple[View, ...] = ()
+    """The last seen comes last."""
     doubts: tuple[bytes | None, ...] = ()
     """For each of its last frames, the sketch if it was doubted."""
 

@@ -1,38 +1,35 @@
 """How much say a good frame gets, so that no view, producer or weight takes over the stream."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from livemorph.model import Array, Model
+from livemorph.model import Model
 
 from .inspection import Finding
-from .memory import Habits, Memory, Trace, unpack
+from .memory import Habits, Memory, View, unpack
 from .sketches import unlikeness
 from .verdicts import Arrival, Verdict
 
-_TRACES = 48
-_REPEATS = 16  # frames of one view that are learnt; they also measure its labels' noise
-_SAME_VIEW = 0.004
+_VIEWS = 16
+_FREE_REPEATS = 2.0  # the nth frame of a view after these counts 2/n
+_MOST_REPEATS = 250
+_REPEATS_HALF_LIFE = 32.0  # in weight learnt
+_SAME_VIEW = 0.008
 _SAME_SHAPE = 0.02  # of the model's variance, where there is no image to go by
-_MOVED = 4.5  # times the median scatter of a view's points; noise does not reach it
-_LEAST_MOVE = 0.01  # radii
-_SHORTEST_MEMORY = 256.0  # in weight
+_MOVED = 4.5  # times the points' median move; label noise does not reach it
+_LEAST_MOVE = 0.04  # radii
 
 _LOAD_SECONDS = 60.0
 _ACTIVE_SECONDS = 120.0
 _FREE_LOAD = 150.0  # a label every 0.4 s is never scaled
 _LOAD_RATIO = 2.0
 
-_REPEATED = Verdict(
+_REDUNDANT = Verdict(
     "set_aside",
     "redundant",
-    "the model has just learnt this view, with the same labels, many times",
-)
-_OUTWEIGHED = Verdict(
-    "set_aside", "redundant", "the model has just learnt this view from a frame of more weight"
+    f"the model has just learnt this view, with the same labels, {_MOST_REPEATS} times",
 )
 
 
@@ -49,8 +46,6 @@ class Rationer:
         self._memory, self._model, self._clock = memory, model, memory.clock
         self._producers = dict(memory.producers)
         self._changed: dict[str, Habits] = {}
-        # A view is learnt afresh once other frames have begun to crowd it out.
-        self._span = max(half_life / 2, _SHORTEST_MEMORY)
         self._heaviest = max(min(half_life / 16, max(weight / 4, 4.0)), 1.0)
 
     def memory(self) -> Memory:
@@ -59,47 +54,39 @@ class Rationer:
     def admit(self, arrival: Arrival, finding: Finding) -> float | Verdict:
         """The weight to learn a frame with, or why it is not needed."""
         habits = self._producers.get(arrival.producer, Habits())
-        weight = arrival.sample.weight
-        if outweighs(1.0, weight):
-            everyone = (trace for other in self._producers.values() for trace in other.traces)
-            if self._same_view([t for t in everyone if outweighs(t.weight, weight)], finding):
-                return _OUTWEIGHED
-        if len(habits.traces) >= _REPEATS:
-            peers = [trace for trace in habits.traces if 2 * trace.weight > weight]
-            repeats = self._same_view(peers, finding)
-            if len(repeats) >= _REPEATS and not self._moved(repeats, finding):
-                return _REPEATED
-
-        capped = min(weight, self._heaviest)
-        load = _load(habits, arrival.time) + capped
-        granted = capped * min(self._fair_load(arrival) / load, 1.0)
-        self._clock += granted
-        trace = Trace(finding.sketch, finding.shape, weight, self._clock)
-        traces = (*habits.traces[1 - _TRACES :], trace)
-        habits = replace(habits, time=arrival.time, load=load, traces=traces)
+        view = self._view(habits, View(finding.sketch, finding.shape, arrival.sample.weight))
+        repeats = 1 + view.repeats * 2 ** ((view.clock - self._clock) / _REPEATS_HALF_LIFE)
+        if repeats > _MOST_REPEATS:
+            return _REDUNDANT
+        weight = min(arrival.sample.weight, self._heaviest) * min(_FREE_REPEATS / repeats, 1.0)
+        load = _load(habits, arrival.time) + weight
+        weight *= min(self._fair_load(arrival) / load, 1.0)
+        self._clock += weight
+        others = [other for other in habits.views if other is not view][1 - _VIEWS :]
+        views = (*others, replace(view, repeats=repeats, clock=self._clock))
+        habits = replace(habits, time=arrival.time, load=load, views=views)
         self._producers[arrival.producer] = self._changed[arrival.producer] = habits
-        return granted
+        return weight
 
-    def _same_view(self, traces: Sequence[Trace], finding: Finding) -> list[Trace]:
-        fresh = [trace for trace in traces if self._clock - trace.clock < self._span]
-        if not fresh:
-            return []
-        if finding.sketch:
-            sketches = unpack([trace.sketch for trace in fresh])
-            same = unlikeness(sketches, unpack([finding.sketch])) < _SAME_VIEW
+    def _view(self, habits: Habits, new: View) -> View:
+        """The most repeated of the views that a frame shows again, or else its own."""
+        views = [view for view in habits.views if 2 * view.weight > new.weight]
+        if not views:
+            return new
+        if new.sketch:
+            sketches = unpack([view.sketch for view in views])
+            same = unlikeness(sketches, unpack([new.sketch])) < _SAME_VIEW
         else:
-            squares = np.square(unpack([trace.shape for trace in fresh]) - unpack([finding.shape]))
+            squares = np.square(unpack([view.shape for view in views]) - unpack([new.shape]))
             same = squares.sum(axis=1) <= _SAME_SHAPE * self._model.shape.total_variance + 1e-9
-        return [fresh[index] for index in np.flatnonzero(same)]
+        alike = sorted((views[i] for i in np.flatnonzero(same)), key=lambda view: -view.repeats)
+        return next((view for view in alike if not self._moved(view, new)), new)
 
-    def _moved(self, repeats: Sequence[Trace], finding: Finding) -> bool:
-        """Whether some point is further from its place in a view than noise takes it."""
-        rows = unpack([*(trace.shape for trace in repeats), finding.shape])
-        shapes = rows.reshape(len(rows), self._model.landmarks, -1)
-        distances = np.linalg.norm(shapes - _median(shapes[:-1]), axis=2)
-        scatter = _median(distances[:-1])
-        limits = _MOVED * np.maximum(scatter, _median(scatter)) + _LEAST_MOVE
-        return bool((distances[-1] > limits).any())
+    def _moved(self, view: View, new: View) -> bool:
+        """Noise shakes every point. A blink or a correction moves a few much further."""
+        before, after = unpack([view.shape, new.shape]).reshape(2, self._model.landmarks, -1)
+        moves = np.sqrt(np.sort(np.square(after - before).sum(axis=1)))
+        return bool(moves[-1] > _MOVED * moves[len(moves) // 2] + _LEAST_MOVE)
 
     def _fair_load(self, arrival: Arrival) -> float:
         """The most that one producer should teach, given the quietest other that is active."""
@@ -115,9 +102,3 @@ class Rationer:
 
 def _load(habits: Habits, time: float) -> float:
     return habits.load * math.exp(-abs(time - habits.time) / _LOAD_SECONDS)
-
-
-def _median(values: Array) -> Array:
-    """Along the first axis; several times as fast as NumPy's on so few values."""
-    middle: Array = np.sort(values, axis=0)[len(values) // 2]
-    return middle

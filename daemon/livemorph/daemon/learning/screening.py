@@ -79,7 +79,7 @@ def _is_correction(memory: Memory, arrival: Arrival, finding: Finding) -> bool:
     objection = finding.objection
     if not objection or objection.proof is Proof.NONE or finding.score < STRANGE:
         return False
-    weights = [trace.weight for habits in memory.producers.values() for trace in habits.traces]
+    weights = [view.weight for habits in memory.producers.values() for view in habits.views]
     lighter = sum(outweighs(arrival.sample.weight, weight) for weight in weights)
     return objection.reason in ("shifted", "scaled") and 2 * lighter > len(weights)
 

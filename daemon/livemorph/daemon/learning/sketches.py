@@ -18,11 +18,12 @@ _FLAT = 4.0  # grey levels: less contrast than this is not stretched
 def sketch(image: Image, shape: Array, reference: Reference) -> Array:
     """Of length 1, or less where the image is flat. It depends on the shape's pose alone."""
     turn, centre = pose(shape, reference.complex)
-    places = (centre + turn * _probes(reference.complex.tobytes())).astype(np.complex64)
+    places = centre + turn * _probes(reference.complex.tobytes())[None]
     side = 2 * int(abs(turn) * _BLUR / 2) + 1
-    blurred = cv2.blur(image, (side, side), borderType=cv2.BORDER_REPLICATE)
-    where = places.view(np.float32).reshape(1, _PROBES, 2)
-    levels = cv2.remap(blurred, where, np.empty(0), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    blurred = cv2.boxFilter(image, cv2.CV_32F, (side, side), borderType=cv2.BORDER_REPLICATE)
+    # Two maps: OpenCV 5.1 returns stray values from an interleaved one.
+    x, y = places.real.astype(np.float32), places.imag.astype(np.float32)
+    levels = cv2.remap(blurred, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     grey = levels.reshape(_PROBES, -1)[:, :3].mean(axis=1, dtype=np.float32)
     grey -= grey.mean()
     unit: Array = grey / math.sqrt(grey @ grey + _PROBES * _FLAT**2)
