@@ -1,41 +1,39 @@
 """Does `track --teach` help under slowly changing light, and does it drift?
 
-    python benchmarks/teaching.py [--frames 10000]
+    python -m benchmarks.teaching [--frames 10000]
 
 Labels are learnt in even light and then stop. Two trackers go on from that model with no help:
 one frozen, one whose chosen fits go to the daemon's learner, which is called directly.
-The real clips need LIVEMORPH_DATA; their changing light is generated.
+The changing light on the real clips is generated. Nothing is timed.
 """
 
 import argparse
 import math
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-import cv2
 import numpy as np
 
 from livemorph.cli.demo.animals import RACCOON, TIGER
 from livemorph.cli.demo.scene import EYE_CORNERS, Light, Puppet
 from livemorph.cli.demo.story import base_samples
 from livemorph.daemon.learning import Arrival, Knowledge, Policy, learn
-from livemorph.fitting import Fitter, Tracker
-from livemorph.fitting.teaching import Teacher
-from livemorph.formats import read_samples
+from livemorph.fitting import Fitter, Teacher, Tracker
 from livemorph.model import Model, Sample, build, crop
 
-FPS = 25
-LABEL_EVERY = 10
+from . import protocol
+from .measuring import Tables
+from .protocol import FPS, LABEL_EVERY
+
 LAG = 8  # frames from a lesson to its model: the daemon's batch age and an update
 CHANGE = 1000  # frames over which the light changes
-WINDOW = 2000  # frames at each end of a long run that are compared
+CYCLE = 2 * CHANGE  # also the frames at each end of a long run that are compared
 
 
 @dataclass(frozen=True)
 class Footage:
     name: str
+    light: str
     base: Model
     labelled: int
     """Labels stop at this frame."""
@@ -52,6 +50,7 @@ class Learner:
         self.knowledge = Knowledge().with_base(base) if base else Knowledge()
         self.waiting: list[Arrival] = []
         self.learnt = 0
+        self.fitter = Fitter(base) if base else None
 
     def offer(self, sample: Sample, producer: str, frame: int) -> None:
         self.waiting.append(Arrival(crop(sample, self.policy.settings), producer, frame / FPS))
@@ -74,53 +73,59 @@ def generated() -> Iterator[Footage]:
         def frame(index: int, change: float, puppet: Puppet = Puppet(animal)) -> Sample:  # noqa: B008
             return puppet.draw(index / FPS, Light(-0.5 + 1.9 * change, change))
 
-        yield Footage(f"generated {animal.name}", base, 400, EYE_CORNERS, frame)
+        yield Footage(f"generated {animal.name}", "dusk", base, 400, EYE_CORNERS, frame)
 
 
-def real(clips: Path) -> Iterator[Footage]:
-    base = build(read_samples(clips / "base.csv"))
-    for name in ("mouth", "occlusion"):
-        clip = [
-            Sample(cv2.cvtColor(sample.image, cv2.COLOR_BGR2GRAY), sample.points)
-            for sample in read_samples(clips / f"{name}.csv")
-        ]
+def real(name: str, depths: list[float]) -> Iterator[Footage]:
+    data = protocol.data_folder()
+    clip = protocol.clip(data, name)
+    images, last = list(map(protocol.grey, clip.frames)), len(clip.frames) - 1
+    for depth in depths:
 
-        def frame(index: int, change: float, clip: list[Sample] = clip) -> Sample:
-            last = len(clip) - 1
-            sample = clip[last - abs(index % (2 * last) - last)]  # forwards, backwards, and again
-            return Sample(behind_blinds(sample.image, change), sample.points)
+        def frame(index: int, change: float, depth: float = depth) -> Sample:
+            shown = last - abs(index % (2 * last) - last)  # forwards, backwards, and again
+            return Sample(behind_blinds(images[shown], change, depth), clip.labels[shown])
 
-        yield Footage(name, base, len(clip) // 2, (36, 45), frame)
+        light = f"shadows to {depth:.0%}"
+        yield Footage(name, light, protocol.base_model(data), clip.last_label, (36, 45), frame)
 
 
-def behind_blinds(image: np.ndarray, change: float) -> np.ndarray:
-    """Soft slanting shadows that deepen to 60% and slide by one band."""
+def behind_blinds(image: np.ndarray, change: float, depth: float) -> np.ndarray:
+    """Soft slanting shadows that deepen, and slide by one band."""
+    if not change:
+        return image
     rows, columns = np.ogrid[: image.shape[0], : image.shape[1]]
     phase = (2 * np.pi * ((0.8 * columns + 0.6 * rows) / 50 + change)).astype(np.float32)
-    return (image * (1 - 0.3 * change * (1 + np.sin(phase)))).round().astype(np.uint8)
+    return (image * (1 - depth / 2 * change * (1 + np.sin(phase)))).round().astype(np.uint8)
 
 
-LIGHTS: dict[str, Callable[[int], float]] = {
-    "even": lambda frame: 0.0,
-    "changing": lambda frame: min(frame / CHANGE, 1.0),
-    "cycling": lambda frame: 0.5 - 0.5 * math.cos(math.pi * frame / CHANGE),
-}
+def even(frame: int) -> float:
+    return 0.0
 
 
-def run(footage: Footage, light: str, frames: int, with_base: bool) -> tuple[np.ndarray, int]:
+def changing(frame: int) -> float:
+    return min(frame / CHANGE, 1.0)
+
+
+def cycling(frame: int) -> float:
+    return 0.5 - 0.5 * math.cos(2 * math.pi * frame / CYCLE)
+
+
+def run(
+    footage: Footage, light: Callable[[int], float], frames: int, origin: str
+) -> tuple[np.ndarray, int]:
     """(frames, tracker, [error, lost]) for the frozen and the teaching one; lessons learnt."""
-    learner = Learner(footage.base if with_base else None)
-    for index in range(0, footage.labelled + 1, LABEL_EVERY):
-        label = footage.frame(index, 0.0)
-        learner.offer(label, "labels", index)
+    learner, start = Learner(footage.base if "base" in origin else None), footage.labelled
+    for index in range(0, start + 1, LABEL_EVERY) if "labels" in origin else ():
+        learner.offer(footage.frame(index, 0.0), "labels", index)
         learner.tick(index + LAG)
-    learner.learnt, start = 0, index
+    learner.learnt = 0
     trackers, teacher = (Tracker(learner.fitter), Tracker(learner)), Teacher()
     for tracker in trackers:
-        tracker.reset(label.points)
+        tracker.reset(footage.frame(start, 0.0).points)
     scores = np.empty((frames, 2, 2))
     for step in range(frames):
-        truth = footage.frame(start + step, LIGHTS[light](step))
+        truth = footage.frame(start + step, light(step))
         unit = math.dist(*truth.points[list(footage.corners)]) / 100
         for column, tracker in enumerate(trackers):
             fit = tracker.update(truth.image)
@@ -132,39 +137,47 @@ def run(footage: Footage, light: str, frames: int, with_base: bool) -> tuple[np.
     return scores, learner.learnt
 
 
-def describe(scores: np.ndarray) -> str:
+def describe(scores: np.ndarray) -> list[str]:
     """Frozen, then teaching: mean error with lost frames counted, and how many were lost."""
-    cells = [
+    return [
         f"{errors.mean():.2f}" + (f" ({lost.sum():.0f} lost)" if lost.any() else "")
         for errors, lost in scores.transpose(1, 2, 0)
     ]
-    return " | ".join(cells)
+
+
+def help_rows(everything: list[Footage]) -> Iterator[list[object]]:
+    for footage in everything:
+        for origin in ("base and labels", "labels"):
+            scores, lessons = run(footage, changing, CHANGE + CHANGE // 2, origin)
+            yield [footage.name, footage.light, origin, *describe(scores), lessons]
+
+
+def drift_rows(everything: list[Footage], frames: int) -> Iterator[list[object]]:
+    cases = (even, "base and labels"), (even, "base"), (cycling, "base and labels")
+    for footage in everything:
+        for light, origin in cases:
+            scores, lessons = run(footage, light, frames, origin)
+            name = "even" if light is even else f"{footage.light} and back"
+            ends = *describe(scores[:CYCLE]), *describe(scores[-CYCLE:])
+            yield [footage.name, name, origin, *ends, lessons]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--frames", type=int, default=10_000, help="the length of a drift run")
-    parser.add_argument("--only", default="", help="only footage whose name holds this")
-    options = parser.parse_args()
-    data = os.environ.get("LIVEMORPH_DATA")
-    everything = [*generated(), *(real(Path(data, "clips")) if data else ())]
-    cases = [(f, base) for f in everything if options.only in f.name for base in (True, False)]
-    window = min(WINDOW, options.frames // 2)
-
-    print("Mean error in % of the outer eye-corner distance.\n")
-    print("| Changing light | Base | Frozen | Teaching | Lessons |\n|---|---|---|---|---|")
-    for footage, base in cases:
-        scores, lessons = run(footage, "changing", window, base)
-        print(f"| {footage.name} | {base} | {describe(scores)} | {lessons} |", flush=True)
-
-    print(f"\nThe first and the last {window} of {options.frames} frames.\n")
-    print("| Drift | Base | Light | First: frozen | teaching | Last: frozen | teaching | Lessons |")
-    print("|---" * 8 + "|")
-    for footage, base in cases:
-        for light in ("even", "cycling"):
-            scores, lessons = run(footage, light, options.frames, base)
-            ends = f"{describe(scores[:window])} | {describe(scores[-window:])}"
-            print(f"| {footage.name} | {base} | {light} | {ends} | {lessons} |", flush=True)
+    frames = parser.parse_args().frames
+    clips = [footage for name in protocol.CLIPS for footage in real(name, [0.6, 0.85])]
+    tables, columns = Tables("teaching"), ["Footage", "Light", "Model from"]
+    tables.table(
+        "Mean error as the light changes, in % of the outer eye-corner distance.",
+        [*columns, "Frozen", "Teaching", "Lessons"],
+        help_rows([*clips, *generated()]),
+    )
+    tables.table(
+        f"The same in the first and the last {CYCLE} of {frames} frames.",
+        [*columns, "First: frozen", "teaching", "Last: frozen", "teaching", "Lessons"],
+        drift_rows(clips[::2], frames),
+    )
 
 
 if __name__ == "__main__":
