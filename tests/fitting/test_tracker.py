@@ -135,3 +135,11 @@ def test_pins_start_a_track_and_their_correction_lasts(model):
     assert scenes.error(fit.points, labels[0]) < 1e-6
     for sample, points in zip(frames[1:], labels[1:], strict=True):
         assert scenes.error(tracker.update(sample.image).points, points) < 0.5
+
+
+def test_a_doubtful_hold_gives_way_to_the_plain_object(model):
+    scene, tracker = scenes.background(9, (480, 240)), Tracker(model)
+    decoy = covered(scenes.draw(onto=scene), (8, -55), (60, 55))
+    tracker.reset(decoy.points)
+    assert 0.5 < tracker.update(decoy.image).confidence < 0.62
+    assert errors(tracker, [scenes.draw((350, 120), onto=decoy.image)] * 26)[-1] < 0.5

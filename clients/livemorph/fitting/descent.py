@@ -69,11 +69,12 @@ def descend(
     if steps:
         _project(shapes, shape, turn, centre, parameters)
         _place(shapes, parameters, turn, centre, shape)
-    cost = 0.0
+    cost = confidence = 0.0
     for iteration in range(max(steps, 1) + 1):
         compare(level, cells, shape, pose(shape, shapes.reference)[0], looks, seen, wanted)
         if iteration:
-            cost = weigh(seen, wanted, weights)
+            confidence = judge(level, seen, wanted, confidences)
+            cost = weigh(seen, wanted, confidences, weights)
             if iteration >= steps:
                 break
         pull(level, seen, wanted, weights, forces)
@@ -103,7 +104,7 @@ def descend(
             steps = iteration + 1
     for index in range(len(state)):
         cost += (STIFFNESS if index < count else 1.0) * state[index] ** 2
-    return cost, judge(level, seen, wanted, confidences), _distance(shape, start) / start_size
+    return cost, confidence, _distance(shape, start) / start_size
 
 
 @kernel

@@ -13,6 +13,8 @@ from livemorph.model.runtime import kernel
 from .products import add_mixture
 
 _TOLERANCE = 2.0  # times the noise; a lower one mistakes a new expression for a cover
+_TRUSTED = 0.6  # of the best patch's confidence
+_LEAST_TRUST = 0.3
 
 
 class Level(NamedTuple):
@@ -57,11 +59,14 @@ def compare(
 
 
 @kernel
-def weigh(seen: Array, wanted: Array, weights: Array) -> float:
-    """Weight down patches that miss by more than is usual. Returns the squared residual."""
+def weigh(seen: Array, wanted: Array, confidences: Array, weights: Array) -> float:
+    """Weight down patches that miss by more than is usual, or agree far less than the best.
+
+    The second test still works when half are covered. Returns the squared residual.
+    """
     size = len(seen) // len(weights)
     errors = np.empty(len(weights), np.float32)
-    summed = 0.0
+    summed = best = 0.0
     for patch in range(len(weights)):
         squares = splat(0)
         for at in range(patch * size, (patch + 1) * size, LANES):
@@ -69,9 +74,11 @@ def weigh(seen: Array, wanted: Array, weights: Array) -> float:
             squares += residual * residual
         errors[patch] = total(squares)
         summed += errors[patch]
+        best = max(best, confidences[patch])
     usual = median(errors) + _TOLERANCE * size
     for patch in range(len(weights)):
-        weights[patch] = min(1.0, 2 / (1 + errors[patch] / usual)) ** 2
+        trust = min(max(confidences[patch] / (_TRUSTED * best + 1e-6), _LEAST_TRUST), 1.0)
+        weights[patch] = (trust * min(1.0, 2 / (1 + errors[patch] / usual))) ** 2
     return summed
 
 

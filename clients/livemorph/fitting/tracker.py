@@ -21,11 +21,13 @@ from .steadying import Steadier
 Detector = Callable[[Image], Iterable[Sequence[float]]]
 """Gives the rough boxes (x0, y0, x1, y1) of the objects' points in a frame."""
 
-_STEPS = 5
+_STEPS = 12  # at most: covered patches shorten each step
 _FAR = 0.06  # radii: a longer move may have left the finest level's reach
 _DROP = 0.04  # a fall in confidence from one frame to the next that calls for a wider search
-_CLEARLY_BETTER = 0.02  # a wider search knows nothing of covered patches, so it must earn its win
+_CLEARLY_BETTER = 0.02
 _CANDIDATES = 8
+_PATIENCE = 25  # doubtful frames between two looks for something better
+_FAR_BETTER = 0.15
 
 
 class ModelSource(Protocol):
@@ -61,6 +63,7 @@ class Tracker:
         self._steadier: Steadier | None = None
         """There is one while the object is held."""
         self._sweep = Sweep()
+        self._doubtful_frames = 0
 
     def reset(self, points: ArrayLike | None = None) -> None:
         """Start the next frame from these points; with none, find the object afresh."""
@@ -84,6 +87,8 @@ class Tracker:
         if match is None or match.confidence < LOST or not self._claim.allows(match.shape):
             self._release()
             match = None if fitter.starts_on(held) else self._find(fitter, frame)
+        elif match.confidence < FOUND:
+            match = self._reconsider(fitter, frame, match)
         if len(held.indices):
             return self._obey(fitter, frame, match, held)
         if match is None:
@@ -119,10 +124,10 @@ class Tracker:
         best = _nearest(fitter, frame, start, last)
         if fitter.classic or (last and best.travel < _FAR and _holds_up(best, last, _DROP)):
             return best
-        best = _better(best, fitter.follow(frame, best.shape, NO_PINS, quick=True))
+        best = _better(best, fitter.follow(frame, best.shape, NO_PINS, quick=True), last)
         if best.confidence >= LOST and (last is None or _holds_up(best, last, 2 * _DROP)):
             return best
-        return _better(best, fitter.explore(frame, [start], NO_PINS, quick=True))
+        return _better(best, fitter.explore(frame, [start], NO_PINS, quick=True), last)
 
     def _obey(self, fitter: Fitter, frame: Image, free: Match | None, pins: Pins) -> Fit:
         """Fit with pins, and keep their difference from the fit without them."""
@@ -154,6 +159,15 @@ class Tracker:
         match = finder.verify(frame, candidates, _CANDIDATES, self._claim.allows)
         return match if match and match.confidence >= FOUND else None
 
+    def _reconsider(self, fitter: Fitter, frame: Image, doubtful: Match) -> Match:
+        """Look around now and then, so that clutter cannot hold the tracker for good."""
+        self._doubtful_frames += 1
+        other = None if self._doubtful_frames % _PATIENCE else self._find(fitter, frame)
+        if other is None or other.confidence < doubtful.confidence + _FAR_BETTER:
+            return doubtful
+        self._release()
+        return other
+
     def _hold(self, match: Match) -> Steadier:
         self._last, self._claim.shape = match, match.shape
         if self._steadier is None:
@@ -179,5 +193,13 @@ def _holds_up(match: Match, last: Match, drop: float) -> bool:
     return match.confidence > last.confidence - drop
 
 
-def _better(narrow: Match, wide: Match) -> Match:
-    return wide if wide.confidence > narrow.confidence + _CLEARLY_BETTER else narrow
+def _better(narrow: Match, wide: Match, last: Match | None) -> Match:
+    """A wider search finds something like the object in any clutter, so it must earn its win.
+
+    After a fast move it regains what was lost. Under a cover, or with the object gone, it cannot.
+    """
+    needed = narrow.confidence + _CLEARLY_BETTER
+    if last:
+        halfway = (narrow.confidence + last.confidence) / 2
+        needed = max(needed, halfway, min(FOUND, last.confidence - _DROP))
+    return wide if wide.confidence > needed else narrow
