@@ -79,7 +79,7 @@ def alone(clip, base):
 def swaps(clip, base):
     """Play the clip to and fro at four times its speed, with an update for each label."""
     last, seconds, lost, jumps = len(clip.frames) - 1, [], 0, {False: [], True: []}
-    with connected(base, "batch_size = 1\nscreen = false") as (producer, models, _):
+    with connected(base, "batch_frames = 1\nscreen = false") as (producer, models, _):
         tracker = Tracker(models)
         tracker.reset(clip.labels[0])
         earlier = tracker.update(clip.frames[0]), clip.labels[0]
