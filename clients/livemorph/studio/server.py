@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import uvicorn
-from starlette.routing import Mount, Router
+from starlette.applications import Starlette
+from starlette.routing import Mount
 
 from livemorph.clients import Control, Producer, Subscriber
 from livemorph.fitting import warm_up
@@ -55,7 +56,9 @@ def serve(
             desk = stack.enter_context(closing(Desk(labels, work, models, producer, control)))
         watch = Watch(labels.source if labels else None, models, control)
         token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
-        app = Guard(Router([Mount(f"/{token}", routes=routes(desk, watch, control))]), token, port)
+        app = Guard(
+            Starlette(routes=[Mount(f"/{token}", routes=routes(desk, watch, control))]), token, port
+        )
         config = uvicorn.Config(
             app,
             log_level="warning",
