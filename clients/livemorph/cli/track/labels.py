@@ -30,7 +30,8 @@ class Labels:
                     f"{record.source}: the model has {model.landmarks} points in 2D, but this "
                     "label has {} in {}D; leave unknown points empty".format(*record.points.shape)
                 )
-            self._points[index] = record.points[_order(record, model)]
+            sample = Sample(None, record.points, names=record.names, source=record.source)
+            self._points[index] = sample.named(model.names).points
         if not self._points:
             raise ValueError(f"none of the labels in {path} is of this footage")
 
@@ -47,10 +48,3 @@ class Labels:
             return number
         # Frame numbers with no video beside them can only mean this one.
         return record.frame if record.path is None or number is not None else None
-
-
-def _order(record: Record, model: Model) -> Array:
-    """A label may hold one point only, which no Sample can, so row numbers stand in for it."""
-    rows = np.arange(model.landmarks, dtype=float).repeat(2).reshape(-1, 2)
-    numbered = Sample(None, rows, names=record.names, source=record.source)
-    return numbered.named(model.names).points[:, 0].astype(int)
