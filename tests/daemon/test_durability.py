@@ -9,6 +9,7 @@ import pytest
 
 from livemorph.clients import Producer, RefusedError
 from livemorph.wire import messages
+from tests import scenes
 from tests.daemon.crashing import kill_repeatedly
 from tests.daemon.harness import PATIENCE, UNSCREENED, until
 from tests.daemon.scene import sample, samples
@@ -73,6 +74,47 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(daemon, column):
     daemon.stop()
     edit(daemon, damage)
     assert "both checkpoints" in daemon.failure()
+
+
+def wipe_a_page(daemon, table, column, rowid):
+    """As a failing disk would: SQLite can then neither read that row nor delete it."""
+    path = daemon.state / "state.db"
+    with (
+        closing(sqlite3.connect(path)) as database,
+        database.blobopen(table, column, rowid) as blob,
+    ):
+        ((size,),) = database.execute("PRAGMA page_size")
+        blob.seek(len(blob) - size - 100)
+        blob.write(b"a-telltale")
+    with path.open("r+b") as file:
+        file.seek(file.read().index(b"a-telltale") // size * size)
+        file.write(bytes(size))
+
+
+@pytest.mark.parametrize(("which", "notice"), [("max", "the newest"), ("min", "an older")])
+def test_a_wiped_page_in_a_checkpoint_loses_nothing(daemon, which, notice):
+    daemon.start().teach(samples(10))
+    daemon.control().pause()
+    daemon.send(samples(3, 10))
+    daemon.stop()
+    ((rowid,),) = edit(daemon, f"SELECT {which}(id) FROM checkpoints")
+    wipe_a_page(daemon, "checkpoints", "knowledge", rowid)
+    assert f"{notice} checkpoint was damaged" in daemon.start().status()["notice"]
+    daemon.control().resume()
+    assert daemon.teach(samples(2))["frames_learnt"] == 15
+    daemon.stop()
+    assert not daemon.start().status()["notice"]
+
+
+def test_a_wiped_page_in_a_pending_frame_loses_that_frame_alone(daemon):
+    daemon.start(config=UNSCREENED + "channels = 'colour'\ntexture_size = 30000").control().pause()
+    daemon.send(scenes.samples(3))
+    daemon.stop()
+    wipe_a_page(daemon, "frames", "message", 2)
+    daemon.start().control().resume()
+    status = daemon.teach([])
+    assert status["frames_learnt"] == 2
+    assert "on disk is damaged" in status["set_aside"]["crashed"]["detail"]
 
 
 def test_a_frame_that_makes_the_learner_raise_is_set_aside_alone(daemon):

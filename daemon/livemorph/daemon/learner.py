@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from livemorph.model import Model
-from livemorph.wire import decode
+from livemorph.wire import MessageError, decode
 from livemorph.wire.messages import Frame
 from livemorph.wire.samples import decode_sample
 
@@ -39,6 +39,9 @@ def learn_batch(
         return _crashed(knowledge, first, "the daemon stopped each time it tried this frame")
     try:
         return _lesson(knowledge, [_arrival(entry) for entry in entries], policy)
+    except MessageError:
+        if len(entries) == 1:
+            return _crashed(knowledge, first, "its copy on disk is damaged")
     except Exception as error:
         if len(entries) == 1:
             return _crashed(knowledge, first, f"{type(error).__name__}: {error}")

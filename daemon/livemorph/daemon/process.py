@@ -23,6 +23,7 @@ from .live import LiveModel
 from .metrics import serving_metrics
 from .notify import notify
 from .recovery import open_model
+from .salvage import open_database
 from .schedule import Schedule
 from .service import Service
 from .sockets import Sockets
@@ -40,7 +41,7 @@ def serve(config: Config, *, until_stdin_closes: bool = False) -> None:
     with ExitStack() as stack:
         stack.enter_context(locked(state / "lock", f"the state directory {state}"))
         sockets = Sockets(stack, endpoint, Keyring(state), options.group)
-        database = stack.enter_context(closing(Database(state / "state.db")))
+        database = stack.enter_context(closing(open_database(state / "state.db")))
         models = _open_models(database, config)
         _prepare_to_compute()
         schedule = stack.enter_context(closing(Schedule()))

@@ -83,12 +83,14 @@ def _last_sound_checkpoint(journal: Journal) -> tuple[list[Checkpoint], Knowledg
     for _ in range(min(FOR_RECOVERY, len(found))):
         try:
             if found[-1] is None:
-                raise ModelFileError("its record fails the checksum")
+                raise ModelFileError("its record is unreadable")
             knowledge = Knowledge.from_bytes(journal.knowledge(found[-1]))
         except (ModelFileError, StorageError) as error:
             notice = f"the newest checkpoint was damaged ({error}); resumed from the one before"
             found.pop()
         else:
+            if None in found and not notice:
+                notice = "an older checkpoint was damaged, and has been dropped"
             return [checkpoint for checkpoint in found if checkpoint], knowledge, notice
     raise ValueError(
         f"both checkpoints in {journal.database.path} are damaged; restore the state directory "
