@@ -6,15 +6,18 @@ from statistics import fmean, median
 
 from livemorph.model import Model, UnseenPointError
 
+from .findings import STRANGE, Finding
 from .founding import found
-from .inspection import Finding, inspect
+from .inspection import inspect
 from .knowledge import Knowledge
 from .policy import Policy
-from .screening import STRANGE, doubt_below, doubt_unfamiliar
+from .screening import doubt_below, doubt_unfamiliar, may_wait, usual_score
 from .verdicts import Arrival, votes
 
-_EXPECTED = (0.7,) * 8  # what a base or a site is taken to score, until it has a record
+_EXPECTED = (0.8,) * 8  # what a base or a site is taken to score, until it has a record
 _CONVINCING = 0.6
+_YOUNG = 16.0  # votes; the first batch may have been wrong as a whole
+_LANDSLIDE = 8.0
 
 
 @dataclass(frozen=True)
@@ -31,19 +34,25 @@ class Hearing:
         return [index for index, finding in enumerate(self.findings) if not finding.objection]
 
 
-def hear(knowledge: Knowledge, arrivals: Sequence[Arrival], policy: Policy) -> Hearing:
+def hear(knowledge: Knowledge, arrivals: Sequence[Arrival], policy: Policy, now: float) -> Hearing:
     """Raises UnseenPointError if there is no model yet, and these frames cannot make one."""
     judge, memory = knowledge.published(policy), knowledge.memory
     if judge is None:
         return _first_hearing(knowledge, arrivals, policy)
-    findings = inspect(judge, [arrival.sample for arrival in arrivals], judge=policy.screen)
+    record = memory.scores
+    if knowledge.base or knowledge.sites:
+        record += _EXPECTED[len(record) :]
+    # Searches are dear, so a waiting frame is inspected again only when its time is up.
+    kept = memory.waiting
+    known = [kept.get(each.key) if kept and may_wait(each, now) else None for each in arrivals]
+    samples = [each.sample for each, finding in zip(arrivals, known, strict=True) if not finding]
+    fresh = iter(inspect(judge, samples, usual_score(record), judge=policy.screen))
+    findings = [finding or next(fresh) for finding in known]
     explained = fmean(finding.score for finding in findings)
-    if knowledge.provisional and (rival := _overturn(knowledge, arrivals, findings, policy)):
+    young = not knowledge.base and not knowledge.sites and memory.votes <= _YOUNG
+    if young and (rival := _overturn(knowledge, arrivals, findings, policy)):
         return replace(rival, explained=explained)
     if policy.screen:
-        record = memory.scores
-        if knowledge.base or knowledge.sites:
-            record += _EXPECTED[len(record) :]
         findings = doubt_unfamiliar(findings, record)
     if policy.screen and knowledge.provisional:
         # Either this frame or the first is wrong, or the object varies: the next may tell.
@@ -76,6 +85,7 @@ def _overturn(
     least = STRANGE if policy.screen else 0.0
     against = {i for i, finding in enumerate(findings) if doubt_below(finding, least).objection}
     backing = memory.votes + votes(a for index, a in enumerate(arrivals) if index not in against)
+    backing *= 1.0 if knowledge.provisional else _LANDSLIDE
     if not against or memory.dissent + votes(arrivals[index] for index in against) <= backing:
         return None
     try:

@@ -1,18 +1,18 @@
 """What a model makes of frames' labels, each frame on its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
 
 import numpy as np
 
 from livemorph.fitting import Fitter
+from livemorph.fitting.fitter import LOST
 from livemorph.fitting.patch_search import FINE
 from livemorph.fitting.pins import NO_PINS
 from livemorph.model import Array, Image, Model, Sample
 from livemorph.model.alignment import align, as_complex, as_points, superimpose
 from livemorph.model.building import describe
 
+from .findings import STRANGE, Finding, Objection, Proof
 from .memory import pack
 from .sketches import sketch
 
@@ -23,51 +23,28 @@ _SHUFFLED = 0.7  # points in a random order give 1.5 to 2
 _STRAY_POINT = 1.0
 
 # Confidences.
-_TRUSTED = 0.75  # labels a tenth of a radius off score less
+_TRUSTED = 0.8  # labels a tenth of a radius off score less
 _NEAR = 0.45  # labels that score this are within reach of a single descent
 _GAIN = 0.18  # what a fit must score above the labels to speak against them
-_SURE_FIT = 0.6
+_SURE_FIT = 0.7
 
 # Distances from the labels to that fit, in radii.
 _OFF, _FAR_OFF = 0.07, 0.2
 
 _SETTLING_STEPS = 2
+_SIZES = (1.0, 0.6, 1.6)  # at which to look for an object that is not under its labels
 
 
-class Proof(Enum):
-    """What it takes to overrule an objection."""
+def inspect(
+    model: Model, samples: Sequence[Sample], usual: float = 1.0, *, judge: bool = True
+) -> list[Finding]:
+    """Frames that score about the `usual` are spared a search for a better place.
 
-    FEW = auto()
-    """A few doubted frames in a row."""
-    MANY = auto()
-    """Half of a producer's recent frames, all alike."""
-    NONE = auto()
-    """No real change looks like this."""
-
-
-@dataclass(frozen=True)
-class Objection:
-    reason: str
-    detail: str
-    proof: Proof = Proof.NONE
-
-
-@dataclass(frozen=True)
-class Finding:
-    objection: Objection | None
-    score: float = 0.0
-    """How well the model explains the frame, from 0 to 1."""
-    shape: bytes = b""
-    """Aligned and packed."""
-    sketch: bytes = b""
-    """Packed; empty where there is no image."""
-
-
-def inspect(model: Model, samples: Sequence[Sample], *, judge: bool = True) -> list[Finding]:
-    """Without `judge`, the only objection is to a frame that cannot join the model at all."""
+    Without `judge`, the only objection is to a frame that cannot join the model at all.
+    """
     kind = describe(model)
     fitting = [sample for sample in samples if describe(sample) == kind]
-    found = iter(_inspect(model, fitting, judge) if fitting else ())
+    found = iter(_inspect(model, fitting, usual, judge) if fitting else ())
     return [
         next(found) if describe(sample) == kind else Finding(mismatch(sample, kind))
         for sample in samples
@@ -78,7 +55,7 @@ def mismatch(sample: Sample, kind: str) -> Objection:
     return Objection("incompatible", f"the frame has {describe(sample)}; the model has {kind}")
 
 
-def _inspect(model: Model, samples: Sequence[Sample], judge: bool) -> list[Finding]:
+def _inspect(model: Model, samples: Sequence[Sample], usual: float, judge: bool) -> list[Finding]:
     mean = model.shape.mean.reshape(model.reference.points.shape)
     shapes = np.array([_filled(sample.points, mean) for sample in samples])
     aligned = align(shapes, model.reference.points)
@@ -94,7 +71,7 @@ def _inspect(model: Model, samples: Sequence[Sample], judge: bool) -> list[Findi
             labels, search = as_complex(points), fitter.search
             view = search.glance(sample.image, labels, FINE, quick=False)
             score = search.descend(view, labels, 0).confidence
-            if judge and score < _TRUSTED:
+            if judge and score < min(_TRUSTED, usual - _GAIN / 2):
                 objection = _judge_place(fitter, sample.image, labels, score) or objection
             # Placed by a fit, a sketch depends on the image alone, and not on the labels' noise.
             settled = search.descend(view, labels, _SETTLING_STEPS).shape
@@ -150,8 +127,9 @@ def _judge_place(fitter: Fitter, image: Image, labels: Array, score: float) -> O
     if score >= _NEAR:
         match = fitter.follow(image, labels, NO_PINS)
     else:
-        match = fitter.explore(image, [labels], NO_PINS)
-    if match.confidence - score < _GAIN:
+        centre, sizes = labels.mean(), _SIZES if score < STRANGE else _SIZES[:1]
+        match = fitter.explore(image, [centre + (labels - centre) * s for s in sizes], NO_PINS)
+    if match.confidence < max(score + _GAIN, LOST):
         return None
     radius = float(labels.std())
     moves = (match.shape - labels) / radius
@@ -161,10 +139,10 @@ def _judge_place(fitter: Fitter, image: Image, labels: Array, score: float) -> O
     off = min(np.median(np.abs(moves)), np.sqrt(np.square(np.abs(shared)).mean()))
     if off < _OFF:
         return None
-    proof = Proof.NONE if off > _FAR_OFF and match.confidence >= _SURE_FIT else Proof.MANY
+    proof = Proof.NONE if match.confidence >= _SURE_FIT else Proof.MANY
     size = radius / float(match.shape.std())
     if abs(1 - 1 / size) > abs(moves.mean()):
         detail = f"the points are {size:.2f} times the size of the object in the image"
-        return Objection("scaled", detail, proof)
+        return Objection("scaled", detail, proof, off < _FAR_OFF)
     detail = f"the points lie {abs(moves.mean()):.0%} of the object's radius away from it"
-    return Objection("shifted", detail, proof)
+    return Objection("shifted", detail, proof, off < _FAR_OFF)

@@ -6,6 +6,8 @@ from msgspec.structs import replace
 
 from livemorph.model import Array
 
+from .findings import Finding
+
 MAX_PRODUCERS = 64
 
 
@@ -45,8 +47,8 @@ class Memory(Struct, frozen=True):
     """The votes of the frames that have been set aside as wrong since one was learnt."""
     scores: tuple[float, ...] = ()
     """How well the last frames to pass were explained."""
-    waiting: frozenset[int] = frozenset()
-    """The keys of the frames told to wait."""
+    waiting: dict[int, Finding | None] = {}
+    """The frames told to wait, by their keys, with the finding if its judge was sure."""
     fragments: tuple[bytes, ...] = ()
     """Packed shapes with missing points, kept until a first model can be built."""
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from livemorph.model import Model
 
-from .inspection import Finding
+from .findings import Finding
 from .memory import Habits, Memory, View, unpack
 from .sketches import unlikeness
 from .verdicts import Arrival, Verdict

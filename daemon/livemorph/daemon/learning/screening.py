@@ -7,7 +7,7 @@ from statistics import median_high
 
 from msgspec.structs import replace
 
-from .inspection import Finding, Objection, Proof
+from .findings import Finding, Objection, Proof
 from .memory import Memory, unpack
 from .rationing import outweighs
 from .sketches import unlikeness
@@ -16,13 +16,16 @@ from .verdicts import LEARNT, Arrival, Verdict, votes
 WAIT_SECONDS = 1.8
 MAX_WAITING = 64
 
-STRANGE = 0.15
-"""Labels on the background score less than this, and a new subject more."""
+_PLAUSIBLE = 0.25  # a new subject or light scores more
 _FAMILIAR = 0.35
-_OF_USUAL = 0.45  # some objects never score well, so the bar follows what is usual
+_BELOW_USUAL = 0.38  # some objects never score well, so the bar follows what is usual
 _SCORES, _ENOUGH_SCORES = 32, 8
-_FEW, _MANY, _RECENT = 3, 12, 24
+_FEW, _MANY, _RECENT = 3, 40, 64
 _ALIKE = 0.4
+
+
+def usual_score(record: Sequence[float]) -> float:
+    return median_high(record) if len(record) >= _ENOUGH_SCORES else 1.0
 
 
 def doubt_unfamiliar(findings: Sequence[Finding], record: Sequence[float]) -> list[Finding]:
@@ -31,7 +34,7 @@ def doubt_unfamiliar(findings: Sequence[Finding], record: Sequence[float]) -> li
     if not scores:
         return list(findings)
     usual = median_high(record if len(record) >= _ENOUGH_SCORES else [*record, *scores])
-    return [doubt_below(finding, min(_FAMILIAR, _OF_USUAL * usual)) for finding in findings]
+    return [doubt_below(finding, min(_FAMILIAR, usual - _BELOW_USUAL)) for finding in findings]
 
 
 def doubt_below(finding: Finding, least: float) -> Finding:
@@ -41,7 +44,7 @@ def doubt_below(finding: Finding, least: float) -> Finding:
         f"the image under the points is unlike what the model knows (confidence "
         f"{finding.score:.2f}), and too few frames like it came to show a real change"
     )
-    proof = Proof.FEW if finding.score >= STRANGE else Proof.MANY
+    proof = Proof.FEW if finding.score >= _PLAUSIBLE else Proof.MANY
     return changed(finding, objection=Objection("unfamiliar", detail, proof))
 
 
@@ -76,12 +79,11 @@ def overrule(
 
 def _is_correction(memory: Memory, arrival: Arrival, finding: Finding) -> bool:
     """A model taught mostly by light frames may have drifted: a heavier label puts it right."""
-    objection = finding.objection
-    if not objection or objection.proof is Proof.NONE or finding.score < STRANGE:
+    if not finding.objection or not finding.objection.slight:
         return False
     weights = [view.weight for habits in memory.producers.values() for view in habits.views]
     lighter = sum(outweighs(arrival.sample.weight, weight) for weight in weights)
-    return objection.reason in ("shifted", "scaled") and 2 * lighter > len(weights)
+    return 2 * lighter > len(weights)
 
 
 def _cleared(
@@ -106,9 +108,14 @@ def _alike(sketches: list[bytes], one: bytes) -> list[bool]:
     return list(unlikeness(unpack(sketches), unpack([one])) < _ALIKE)
 
 
+def may_wait(arrival: Arrival, now: float) -> bool:
+    return abs(now - arrival.time) < WAIT_SECONDS
+
+
 def pass_verdicts(
     memory: Memory,
     arrivals: Sequence[Arrival],
+    findings: Sequence[Finding],
     objections: Sequence[Objection | None],
     now: float,
     *,
@@ -116,21 +123,21 @@ def pass_verdicts(
 ) -> tuple[Memory, list[Verdict]]:
     """A doubted frame waits for more evidence; so does any, if the judge is not `sure`."""
     verdicts = [LEARNT] * len(arrivals)
-    waiting: list[int] = []
+    waiting: dict[int, Finding | None] = {}
     dissent = 0.0
     for index in reversed(range(len(arrivals))):  # the newest have first call on the room
         arrival, objection = arrivals[index], objections[index]
         if objection is None:
             continue
-        in_time = arrival.key not in memory.waiting or abs(now - arrival.time) < WAIT_SECONDS
+        in_time = arrival.key not in memory.waiting or may_wait(arrival, now)
         if in_time and len(waiting) < MAX_WAITING and not (sure and objection.proof is Proof.NONE):
-            waiting.append(arrival.key)
+            waiting[arrival.key] = findings[index] if sure else None
             verdicts[index] = Verdict("wait", objection.reason, objection.detail)
         else:
             dissent += votes([arrival])
             verdicts[index] = Verdict("set_aside", objection.reason, objection.detail)
     dissent = 0.0 if None in objections else memory.dissent + dissent
-    return replace(memory, waiting=frozenset(waiting), dissent=dissent), verdicts
+    return replace(memory, waiting=waiting, dissent=dissent), verdicts
 
 
 def with_scores(memory: Memory, scores: Collection[float]) -> Memory:

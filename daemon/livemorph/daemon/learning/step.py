@@ -10,9 +10,9 @@ from livemorph.model import Model, Sample, UnseenPointError, build, fuse
 from livemorph.model.runtime import one_blas_thread
 from livemorph.model.sample import MIN_WEIGHT
 
+from .findings import Finding, Objection
 from .founding import with_fragments
 from .hearing import Hearing, hear
-from .inspection import Objection
 from .knowledge import Knowledge
 from .policy import Policy
 from .rationing import Rationer
@@ -37,12 +37,13 @@ def learn(knowledge: Knowledge, arrivals: Sequence[Arrival], policy: Policy, now
     if not arrivals:
         return Outcome(knowledge, (), None)
     try:
-        hearing = hear(knowledge, arrivals, policy)
+        hearing = hear(knowledge, arrivals, policy, now)
     except UnseenPointError as error:
         return _await_points(knowledge, arrivals, str(error), now)
     known, findings = hearing.knowledge, hearing.findings
     memory, objections = overrule(known.memory, arrivals, findings)
-    memory, verdicts = pass_verdicts(memory, arrivals, objections, now, sure=not known.provisional)
+    sure = not known.provisional
+    memory, verdicts = pass_verdicts(memory, arrivals, findings, objections, now, sure=sure)
     passed = [index for index, objection in enumerate(objections) if objection is None]
     memory = with_scores(memory, [findings[i].score for i in passed if i not in hearing.founders])
 
@@ -71,7 +72,8 @@ def _await_points(
     knowledge: Knowledge, arrivals: Sequence[Arrival], detail: str, now: float
 ) -> Outcome:
     objections = [Objection("unseen_point", detail)] * len(arrivals)
-    memory, verdicts = pass_verdicts(knowledge.memory, arrivals, objections, now, sure=False)
+    memory, findings = knowledge.memory, [Finding(objection) for objection in objections]
+    memory, verdicts = pass_verdicts(memory, arrivals, findings, objections, now, sure=False)
     fragments = with_fragments(memory.fragments, [arrival.sample for arrival in arrivals])
     memory = amend(memory, fragments=fragments, dissent=0.0)
     return Outcome(knowledge.remembering(memory), tuple(verdicts), None)
