@@ -51,7 +51,7 @@ def main(size):
         measure([*train, sets[8]])  # compiles the kernels
         small, large = (measure([*train, "-j1", sets[count]]) for count in (size, 10 * size))
         spread = measure([*train, sets[10 * size]], cores=None)
-        theirs = measure([menpofit, "-B", "-c", _MENPOFIT, sets[size]])
+        theirs = measure([menpofit, "-B", "-Wignore", "-c", _MENPOFIT, sets[size]])
     runs = [
         ("livemorph, one core", size, small),
         ("livemorph, one core", 10 * size, large),

@@ -59,8 +59,9 @@ def test_workers_give_the_same_model(large, alone, tmp_path):
 def test_workers_start_only_for_a_set_that_repays_them(seen, tmp_path, monkeypatch):
     asked, real = [], workers.local_workers
     monkeypatch.setattr(workers, "_cores", lambda: 2)
+    monkeypatch.setattr(workers, "_START", 0.1)
     monkeypatch.setattr(workers, "local_workers", lambda jobs: asked.append(jobs) or real(1))
-    write_points(tmp_path / "many.csv", rows_of(seen) * 30)
+    write_points(tmp_path / "many.csv", rows_of(seen) * 6)
     for source in (seen, tmp_path / "many.csv"):
         run("train", source, "-o", tmp_path / "m")
     assert asked == [1, 2]

@@ -74,7 +74,7 @@ def test_boxes_choose_objects_and_other_trackers_take_the_rest(film, model_file,
 
 def test_a_label_of_two_points_pulls_that_frame_and_the_next(video, clip, model_file, tmp_path):
     label = np.full_like(clip[10].points, np.nan)
-    label[3:5] = clip[10].points[3:5] + (3, 0)
+    label[3:5] = clip[10].points[3:5] + np.array([3, 0])
     write_points(tmp_path / "clip.csv", [(10, label)])
     printed = lines(run("track", video, "--model", model_file, "--labels", tmp_path / "clip.csv"))
     before, at, after = (printed[n]["points"][3][0] - clip[n].points[3, 0] for n in (9, 10, 11))

@@ -19,7 +19,7 @@ import cv2
 from .survey import Survey
 
 # Rough costs in seconds, which decide only whether workers are worth starting.
-_START, _PER_SAMPLE, _PER_SHAPE, _PER_FILE_BYTE = 1.5, 3e-3, 1e-4, 3e-8
+_START, _PER_SAMPLE, _PER_SHAPE, _PER_FILE_BYTE = 1.5, 1e-3, 1e-4, 3e-8
 _WAIT = 60  # seconds for a cluster's first worker
 _RELEASE = metadata.version("livemorph")
 
