@@ -33,7 +33,7 @@ _SMALLEST_RADIUS = 1.0  # pixels
 class Search(Protocol):
     """One of the papers' searches. Shapes are complex, in image pixels."""
 
-    def run(self, image: Image, start: Array, pins: Pins) -> Array: ...
+    def run(self, image: Image, start: Array, pins: Pins, *, wide: bool) -> Array: ...
 
 
 class Fitter:
@@ -88,12 +88,12 @@ class Fitter:
     def score(self, image: Image, points: ArrayLike) -> Fit:
         """The confidence of points just where they are. Missing ones are estimated."""
         check_image(image)
-        return self.report(self._scored(image, self.whole_shape(points)))
+        return self.report(self.scored(image, self.whole_shape(points)))
 
     def follow(self, image: Image, start: Array, pins: Pins, *, quick: bool = False) -> Match:
         """Fit from a nearby shape."""
         if self.classic:
-            return self._scored(image, self.classic.run(image, start, pins))
+            return self.scored(image, self.classic.run(image, start, pins, wide=True))
         return self.search.refine(image, start, COARSE, pins, quick=quick)
 
     def explore(
@@ -161,7 +161,7 @@ class Fitter:
         start = as_complex(superimpose(as_points(mean), as_points(targets)))
         return [start] if self.radius(start) >= _SMALLEST_RADIUS else []
 
-    def _scored(self, image: Image, shape: Array) -> Match:
+    def scored(self, image: Image, shape: Array) -> Match:
         return self.search.descend(self.search.glance(image, shape, FINE, quick=False), shape, 0)
 
 

@@ -122,7 +122,7 @@ class Tracker:
         else:
             return None
         best = _nearest(fitter, frame, start, last)
-        if fitter.classic or (last and best.travel < _FAR and _holds_up(best, last, _DROP)):
+        if last and best.travel < _FAR and _holds_up(best, last, _DROP):
             return best
         best = _better(best, fitter.follow(frame, best.shape, NO_PINS, quick=True), last)
         if best.confidence >= LOST and (last is None or _holds_up(best, last, 2 * _DROP)):
@@ -184,7 +184,7 @@ class Tracker:
 
 def _nearest(fitter: Fitter, frame: Image, start: Array, last: Match | None) -> Match:
     if fitter.classic:
-        return fitter.follow(frame, start, NO_PINS)
+        return fitter.scored(frame, fitter.classic.run(frame, start, NO_PINS, wide=False))
     view = fitter.search.glance(frame, start, FINE, quick=True)
     return fitter.search.descend(view, start, _STEPS, like=last)
 

@@ -36,14 +36,14 @@ class ClassicSearch:
     settings: Settings
 
     @one_blas_thread()
-    def run(self, image: Image, start: Array, pins: Pins) -> Array:
-        """The best shape near the start. Shapes are complex, in image pixels."""
+    def run(self, image: Image, start: Array, pins: Pins, *, wide: bool) -> Array:
+        """The best shape from the start and, if `wide`, from around it. Shapes are complex."""
         home = self.solver.nearest(start)
         noise = (_LABEL_NOISE * abs(home.turn)) ** 2 * np.eye(2)
         pins = pins._replace(covariances=pins.covariances + noise)
         home = home._replace(centre=home.centre + _shift_to(pins, start, home.turn))
         pyramid = pyramid_around(image, as_points(self.solver.shape(home)), self.settings)
-        states = self._starts(home)
+        states = self._starts(home) if wide else [home]
         for number, level in enumerate(self.levels):
             evidence = partial(level, pyramid)
             found = [self.solver.descend(evidence, state, pins, home, _STEPS) for state in states]
