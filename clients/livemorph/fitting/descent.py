@@ -26,7 +26,7 @@ POSE = 4
 STIFFNESS = 50.0
 """Neighbouring residuals are far from independent, so priors count this many times over."""
 
-_CONVERGED = 0.05  # window pixels
+_CONVERGED = 0.1  # window pixels
 _MOST_GROWTH = 1.6  # in one descent
 
 
@@ -100,7 +100,8 @@ def descend(
             centre = start_centre + (centre - start_centre) * (1 / strayed)
         before = shape.copy()
         _place(shapes, parameters, turn, centre, shape)
-        if iteration and _distance(shape, before) < _CONVERGED:
+        # Low weights shorten a step, so there a short one says less.
+        if iteration and _distance(shape, before) < _CONVERGED * weights.mean():
             steps = iteration + 1
     for index in range(len(state)):
         cost += (STIFFNESS if index < count else 1.0) * state[index] ** 2

@@ -79,7 +79,7 @@ class PatchSearch:
         """One level's view around a shape, reading no more of the image than it needs."""
         layout = self.layouts[level]
         window = window_around(shape, self.reference, layout.resolution, layout.margin + _ROOM)
-        pyramid = Pyramid(image, window.box(), abs(window.step), quick=quick)
+        pyramid = Pyramid(image, window.box(), abs(window.step), quick=quick or level < FINE)
         return View(level, window, orientation_map(pyramid.cut(window)))
 
     def descend(

@@ -22,7 +22,7 @@ Detector = Callable[[Image], Iterable[Sequence[float]]]
 """Gives the rough boxes (x0, y0, x1, y1) of the objects' points in a frame."""
 
 _STEPS = 12  # at most: covered patches shorten each step
-_FAR = 0.06  # radii: a longer move may have left the finest level's reach
+_FAR = 0.1  # radii: a longer move may have left the finest level's reach
 _DROP = 0.04  # a fall in confidence from one frame to the next that calls for a wider search
 _CLEARLY_BETTER = 0.02
 _CANDIDATES = 8

@@ -8,17 +8,27 @@ import numpy as np
 
 from .arrays import Array, frozen
 from .pyramid import Pyramid
+from .runtime import kernel
 
 PROFILE_LENGTH = 9
+
+_GREY = np.array([0.114, 0.587, 0.299], np.float32)
 
 
 def sample_slopes(pyramid: Pyramid, shape: Array, steps: Array, length: int) -> Array:
     """(landmarks, length) grey-level differences, centred on each landmark, `steps` apart."""
-    positions = shape[:, None] + steps[:, None] * (np.arange(length + 1) - length / 2)
-    values = pyramid.sample(positions, abs(steps[0]))
-    if values.ndim == 3:
-        values = values @ np.array([0.114, 0.587, 0.299], np.float32)
-    return values[:, 1:] - values[:, :-1]
+    values = pyramid.sample(_along(shape, steps, length), abs(steps[0]))
+    greys = values @ _GREY if values.shape[2] == 3 else values[..., 0]
+    return greys[:, 1:] - greys[:, :-1]
+
+
+@kernel
+def _along(shape: Array, steps: Array, length: int) -> Array:
+    positions = np.empty((len(shape), length + 1), np.complex128)
+    for landmark in range(len(shape)):
+        for place in range(length + 1):
+            positions[landmark, place] = shape[landmark] + steps[landmark] * (place - length / 2)
+    return positions
 
 
 def normalise_profiles(slopes: Array) -> Array:

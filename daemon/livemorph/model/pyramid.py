@@ -113,7 +113,10 @@ class Pyramid:
         layers = self._layers
         while step >= WIDEST_STEP * layers[-1].pitch:
             layers.append(layers[-1].halved())
-        return next(layer for layer in layers if step < WIDEST_STEP * layer.pitch)
+        for layer in layers:
+            if step < WIDEST_STEP * layer.pitch:
+                break
+        return layer
 
     def cut(self, window: Window) -> Image:
         """The window's pixels, in grey."""
@@ -125,12 +128,30 @@ class Pyramid:
         return _with_channels(cut, colour=False)
 
     def sample(self, positions: Array, step: float) -> Array:
-        """Values at complex (rows, columns) image positions that lie about `step` apart."""
+        """(*positions.shape, channels) at complex image positions that lie about `step` apart."""
         pixels, origin, pitch = self.layer(step)
-        places = (positions - origin) * (1 / pitch)
-        x, y = places.real.astype(np.float32), places.imag.astype(np.float32)
-        values = pixels.astype(np.float32)
-        return cv2.remap(values, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        planes = pixels.reshape(*pixels.shape[:2], -1).copy()  # one layout, so one compilation
+        values = _bilinear(planes, positions.ravel(), origin, 1 / pitch)
+        return values.reshape(*positions.shape, -1)
+
+
+@kernel
+def _bilinear(pixels: Image, positions: Array, origin: complex, scale: float) -> Array:
+    height, width, channels = pixels.shape
+    values = np.empty((len(positions), channels), np.float32)
+    for channel in range(channels):
+        for index in range(len(positions)):
+            x = (positions[index].real - origin.real) * scale
+            y = (positions[index].imag - origin.imag) * scale
+            x = min(x, width - 1) if x > 0 else 0.0  # written so that NaN reads a real pixel
+            y = min(y, height - 1) if y > 0 else 0.0
+            left, top = np.uint32(x), np.uint32(y)
+            right, below = np.uint32(min(x + 1, width - 1)), np.uint32(min(y + 1, height - 1))
+            upper, lower = float(pixels[top, left, channel]), float(pixels[below, left, channel])
+            upper += (x - left) * (pixels[top, right, channel] - upper)
+            lower += (x - left) * (pixels[below, right, channel] - lower)
+            values[index, channel] = upper + (y - top) * (lower - upper)
+    return values
 
 
 def _with_channels(pixels: Image, colour: bool) -> Image:

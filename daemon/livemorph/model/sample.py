@@ -38,7 +38,7 @@ class Sample:
         points = check_points(self.points)
         if self.image is not None:
             check_image(self.image)
-            _check_overlap(self.image, points)
+            check_overlap(self.image, points)
         if not MIN_WEIGHT <= self.weight <= MAX_WEIGHT:
             raise SampleError(
                 f"weight must be from {MIN_WEIGHT:g} to {MAX_WEIGHT:g}, not {self.weight}"
@@ -49,6 +49,12 @@ class Sample:
         object.__setattr__(self, "weight", float(self.weight))
         object.__setattr__(self, "contours", check_contours(self.contours, len(points)))
         object.__setattr__(self, "names", tuple(self.names))
+
+    def derived(self, **fields: object) -> Self:
+        """A copy with other fields, which are not checked: for changes that keep it valid."""
+        derived = object.__new__(type(self))
+        vars(derived).update(vars(self), **fields)
+        return derived
 
     def named(self, names: Sequence[str]) -> Self:
         """The sample with its points in the order of these names, whatever their letter case.
@@ -114,7 +120,7 @@ def check_contours(contours: Contours, landmarks: int) -> Contours:
     return chains
 
 
-def _check_overlap(image: Image, points: Points) -> None:
+def check_overlap(image: Image, points: Points) -> None:
     if points.shape[1] != 2:
         raise SampleError("points in an image must be 2D; give 3D shapes with image=None")
     left, top = np.fmin.reduce(points).tolist()

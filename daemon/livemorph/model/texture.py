@@ -12,20 +12,14 @@ from .settings import Channels
 
 CHANNEL_COUNTS = {"intensity": 1, "colour": 3, "gradient": 2}
 
-_ROW = 1024  # OpenCV remaps at most 32,766 columns
-
 
 def sample_pixels(mesh: Mesh, pyramids: Sequence[Pyramid], shapes: Array) -> Array:
     """(count, pixels, 1 or 3) grey levels under complex shapes (count, landmarks)."""
-    pixels = len(mesh.pixels)
     reference = as_complex(normalise(mesh.vertices[:-POSTS]))
-    positions = np.zeros((len(shapes), -(-pixels // _ROW) * _ROW), np.complex128)
-    positions[:, :pixels] = mesh.positions(shapes)
     sampled = []
-    for pyramid, shape, places in zip(pyramids, shapes, positions, strict=True):
+    for pyramid, shape, places in zip(pyramids, shapes, mesh.positions(shapes), strict=True):
         step = abs(pose(shape.copy(), reference)[0]) * mesh.spacing
-        values = pyramid.sample(places.reshape(-1, _ROW), step)
-        sampled.append(values.reshape(len(places), -1)[:pixels])
+        sampled.append(pyramid.sample(places, step))
     return np.array(sampled)
 
 

@@ -19,6 +19,7 @@ _RIDGE = 0.1  # of the usual variance
 _LEAST_VARIANCE = 0.01**2
 _TEMPERATURE = 2.0  # real profiles have heavier tails than a Gaussian
 _CLUTTER = 0.4  # how far a profile is discounted for being like any other landmark's
+_GRIP = 0.05  # along the contour: with none, a round outline spins on a trace of evidence
 _STIFFNESS = 0.6  # a weighted mean falls short of the best match, so steps go further
 
 
@@ -57,6 +58,7 @@ class ProfileLevel:
         misses = -directions * (likelihoods @ _OFFSETS) / (totals * self._resolution)
         along = as_points(directions * (self._resolution / _SPREAD))
         precisions = along[:, :, None] * along[:, None]
+        precisions += _GRIP * (self._resolution / _SPREAD) ** 2 * np.eye(2)
         pull = self._solver.springs(state, np.arange(len(shape)), misses, precisions)
         cost = float(least.sum() - 2 * np.log(totals).sum())
         return Quadratic(cost, pull.gradient, _STIFFNESS * pull.hessian)

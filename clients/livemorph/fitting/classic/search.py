@@ -43,7 +43,12 @@ class ClassicSearch:
         pins = pins._replace(covariances=pins.covariances + noise)
         home = home._replace(centre=home.centre + _shift_to(pins, start, home.turn))
         pyramid = pyramid_around(image, as_points(self.solver.shape(home)), self.settings)
-        states = self._starts(home) if wide else [home]
+        if not wide:
+            state = home
+            for level in self.levels:
+                state = self.solver.descend(partial(level, pyramid), state, pins, home, _STEPS)[1]
+            return self.solver.shape(state)
+        states = self._starts(home)
         for number, level in enumerate(self.levels):
             evidence = partial(level, pyramid)
             found = [self.solver.descend(evidence, state, pins, home, _STEPS) for state in states]

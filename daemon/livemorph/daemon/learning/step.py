@@ -84,7 +84,7 @@ def _absorb(hearing: Hearing, samples: list[Sample], weights: list[float], polic
     stream, total = hearing.knowledge.stream, sum(weights)
     faded = weights * np.exp2((np.cumsum(weights) - total) / policy.half_life)
     samples = [
-        sample if weight == sample.weight else replace(sample, weight=max(weight, MIN_WEIGHT))
+        sample.derived(weight=max(weight, MIN_WEIGHT))
         for sample, weight in zip(samples, faded.tolist(), strict=True)
     ]
     batch = build(samples, like=stream or hearing.judge)
