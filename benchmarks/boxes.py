@@ -5,7 +5,7 @@ import numpy as np
 from livemorph.fitting import Fitter, warm_up
 from livemorph.model import build
 
-from . import peers, protocol
+from . import floors, peers, protocol
 from .measuring import Tables, ms, timed
 
 
@@ -44,6 +44,8 @@ def main():
             ratio = errors.mean() / results["dlib"][0].mean()
             figures = (f"{value:.2f}" for value in (errors.mean(), np.median(errors), ratio))
             rows.append([name, tool, *figures, f"{(errors > 10).mean():.1%}", ms(seconds)])
+    floor = floors.of_search(build(sets["imm"][0]), (5 * 2, 3 * 2, 2))
+    rows.append(["imm", "Floor: the products of two steps from each start", *[""] * 4, ms(floor)])
     header = ["Data", "Tool", "Mean %", "Median %", "Of dlib's", "Failures", "ms"]
     Tables("boxes").table("Fit from a box", header, rows)
 

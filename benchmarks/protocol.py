@@ -99,7 +99,7 @@ def clip(data, name):
 
 @cache
 def base_samples(data):
-    """Other people, with the clips' points."""
+    """Six photos each of 40 other people, with the clips' points."""
     return greyed(read_samples(data / "clips" / "base.csv"))
 
 

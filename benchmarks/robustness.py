@@ -5,7 +5,6 @@ The daemon's learner is called directly, batched as the daemon batches it, on a 
 
 from dataclasses import replace
 from itertools import cycle, islice
-from pathlib import Path
 
 import numpy as np
 
@@ -104,9 +103,7 @@ def crowding(clip, others, screen):
 
 def strangers(clip, photos):
     """Box errors on people whom neither the base nor the stream has seen."""
-    seen, unseen = (
-        [s for s in photos if int(Path(s.source).name[:2]) % 2 == odd] for odd in (1, 0)
-    )
+    seen, unseen = ([s for i, s in enumerate(photos) if i // 6 % 2 == half] for half in (0, 1))
     base, labels = build(seen), cycle(first_half(clip, 1))
     pupil = Pupil(base)
     pupil.teach(islice(labels, HOURS * 3600 * FPS // LABEL_EVERY), every=1 / FPS)

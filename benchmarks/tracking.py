@@ -10,7 +10,7 @@ from livemorph.daemon.learning import Arrival, Knowledge, Policy, learn
 from livemorph.fitting import Fitter, Pin, Tracker, warm_up
 from livemorph.model import crop
 
-from . import peers, protocol
+from . import floors, peers, protocol
 from .measuring import Tables, ms, timed
 from .protocol import FPS, LABEL_EVERY
 
@@ -135,6 +135,7 @@ def main():
     tables.table("Mean error, %", ["", *protocol.CLIPS, "Frames lost"], rows)
     seconds = {name: list(chain(*(run.seconds for run in pair))) for name, pair in runs.items()}
     seconds |= {name: result["seconds"] for name, result in peer_seconds(data, clips[0]).items()}
+    seconds["Floor: the products of two fine steps"] = [floors.of_search(base, (0, 0, 2))]
     ours = np.mean(seconds["Alone"])
     rows = [[name, ms(np.mean(s)), f"{np.mean(s) / ours:.2f}"] for name, s in seconds.items()]
     tables.table("Mean time per frame", ["", "ms", "Times alone's"], rows)

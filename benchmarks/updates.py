@@ -7,7 +7,7 @@ from livemorph.daemon.learning import Arrival, Knowledge, Policy, learn
 from livemorph.fitting import Fitter, warm_up
 from livemorph.model import build, crop, fuse
 
-from . import peers, protocol
+from . import floors, peers, protocol
 from .measuring import Tables, ms, timed
 
 SIZE = 16
@@ -58,6 +58,7 @@ def main():
         **dict(zip(["of which build", "of which fuse", "of which Fitter"], stages.T, strict=True)),
         "The daemon's learner, with screening": with_learner(Knowledge(), batches)[10:],
         "The same, with a base": with_learner(Knowledge(base), batches)[10:],
+        "Floor: the products and eigenproblems": [floors.of_update(model, SIZE)],
     }
     theirs = np.median(result["seconds"])
     rows = [[name, ms(np.median(s)), f"{theirs / np.median(s):.1f}"] for name, s in seconds.items()]
