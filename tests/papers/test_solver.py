@@ -53,7 +53,7 @@ def test_the_prior_gives_the_most_probable_parameters(model, hessian):
 def test_pins_add_their_mahalanobis_distance_in_the_image(model, hessian):
     solver, covariance = solver_of(model, True), np.array([[2.0, 1.2], [1.2, 1.0]])
     miss = np.array([2.0, -1.0])
-    pins = stack_pins([Pin(20, as_points(solver.shape(HOME))[20] + miss, None, covariance)], 24)
+    pins = stack_pins([Pin(20, as_points(solver.shape(HOME))[20] + miss, None, covariance)], model)
     moves = as_points(HOME.turn * solver.modes[:, 20])
     # What the pin is taken to be worth: a little less than it states.
     precision = pins.precisions(abs(HOME.turn))[0] / abs(HOME.turn) ** 2

@@ -72,7 +72,7 @@ class Fitter:
         With neither it starts from the pins, or searches the whole image.
         """
         check_image(image)
-        held = stack_pins(pins, self.model.landmarks)
+        held = stack_pins(pins, self.model)
         if box is not None and points is not None:
             raise ValueError("give a box or points to start from, not both")
         if points is not None:

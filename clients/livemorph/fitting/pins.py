@@ -9,10 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from livemorph.model import Array
+from livemorph.model import Array, Model
+from livemorph.model.alignment import as_complex, as_points
 from livemorph.model.sample import MAX_COORDINATE
 
-_SLACK = 0.01  # how far, in radii, a true point may lie from the nearest shape a model can make
+_LEAST_SLACK = 0.01  # radii
+_SLACK_SHARE = 0.4  # of the points' own spread: a shape bent all the way to one label is worse
+_REACH = 0.2  # radii: how far along the object a pin's last move carries its neighbours
+_HOLD = 2.0  # a neighbour keeps to its own place as to this many more pins
 _NEAR = 0.15
 
 
@@ -84,6 +88,8 @@ class Pins(NamedTuple):
     indices: Array
     targets: Array
     covariances: Array
+    slack: float = 0.0
+    """How far, in radii, a true point may lie from the best shape that the model can make."""
 
     def precisions(self, turn: complex) -> Array:
         """(pins, 2, 2) inverse covariances in the frame of a model whose pose has this turn."""
@@ -98,24 +104,28 @@ class Pins(NamedTuple):
         return bool((misses - 2 * deviations).max() < _NEAR * shape.std())
 
     def settle(self, shape: Array, radius: float) -> Array:
-        """The shape with its pinned points drawn the rest of the way, as far as each is sure."""
+        """Draw the pinned points the rest of the way, as far as each is sure. Neighbours follow."""
         if not len(self.indices):
             return shape
-        misses = (self.targets - shape[self.indices]).view(np.float64).reshape(-1, 2, 1)
-        moves = (_SLACK * radius) ** 2 * self._inverses(radius) @ misses
+        misses = as_points(self.targets - shape[self.indices])[..., None]
+        moves = as_complex((self.slack * radius) ** 2 * (self._inverses(radius) @ misses)[..., 0])
+        free = np.delete(np.arange(len(shape)), self.indices)
+        gaps = np.abs(shape[free, None] - shape[self.indices]) / (_REACH * radius)
+        nearness = np.exp(-np.square(gaps) / 2)
         settled = shape.copy()
-        settled[self.indices] += moves[:, 0, 0] + 1j * moves[:, 1, 0]
+        settled[free] += nearness @ moves / (_HOLD + nearness.sum(axis=1))
+        settled[self.indices] += moves
         return settled
 
     def _inverses(self, radius: float) -> Array:
-        return np.linalg.inv(self.covariances + (_SLACK * radius) ** 2 * np.eye(2))
+        return np.linalg.inv(self.covariances + (self.slack * radius) ** 2 * np.eye(2))
 
 
 NO_PINS = Pins(np.empty(0, np.intp), np.empty(0, np.complex128), np.empty((0, 2, 2)))
 
 
-def stack_pins(given: Iterable[Pin], landmarks: int) -> Pins:
-    pins = list(given)
+def stack_pins(given: Iterable[Pin], model: Model) -> Pins:
+    pins, landmarks = list(given), model.landmarks
     if not pins:
         return NO_PINS
     for pin in pins:
@@ -127,4 +137,5 @@ def stack_pins(given: Iterable[Pin], landmarks: int) -> Pins:
         np.array([pin.index for pin in pins], np.intp),
         np.array([complex(*pin.position) for pin in pins]),
         np.array([pin.covariance[0] + pin.covariance[1] for pin in pins]).reshape(-1, 2, 2),
+        _LEAST_SLACK + _SLACK_SHARE * math.sqrt(model.shape.total_variance / landmarks),
     )

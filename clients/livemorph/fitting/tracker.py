@@ -81,7 +81,7 @@ class Tracker:
             return NO_FIT
         if fitter is not self._fitter:
             self._swap(fitter)
-        held = stack_pins(pins, fitter.model.landmarks)
+        held = stack_pins(pins, fitter.model)
         self._claim.see(frame)
         match = self._follow(fitter, frame)
         if match is None or match.confidence < LOST or not self._claim.allows(match.shape):

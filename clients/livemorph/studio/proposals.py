@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from livemorph.fitting import Fit, Fitter, Pin
-from livemorph.fitting.pins import stack_pins
+from livemorph.fitting.pins import NO_PINS, stack_pins
 from livemorph.model import Image, Points
 
 DOUBTFUL = 0.35
@@ -20,13 +20,13 @@ def first_fit(fitter: Fitter, image: Image, hint: Points | None) -> Fit:
     fits = [fitter.fit(image)]
     if hint is not None and len(hint) == fitter.model.landmarks:
         start = fitter.whole_shape(hint)
-        fits.append(fitter.report(fitter.explore(image, [start], stack_pins((), 0))))
+        fits.append(fitter.report(fitter.explore(image, [start], NO_PINS)))
     return max(fits, key=lambda fit: fit.confidence)
 
 
 def refit(fitter: Fitter, image: Image, start: Points, pins: Sequence[Pin]) -> Fit:
     """Fit from the points as they were before the pins moved."""
-    held = stack_pins(pins, fitter.model.landmarks)
+    held = stack_pins(pins, fitter.model)
     shape = fitter.whole_shape(start)
     matches = [fitter.follow(image, shape, held)]
     misses = held.targets - shape[held.indices]

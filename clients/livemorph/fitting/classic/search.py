@@ -20,7 +20,6 @@ _SHIFTS = (0, 0.2, -0.2, 0.2j, -0.2j)  # starts around the given one, in radii
 _SWINGS = (1.5, -1.5)  # and along the strongest mode, in deviations
 _START_SPREAD = 0.1  # radii
 _STEPS = 10
-_LABEL_NOISE = 0.03  # radii: a shape bent all the way to one label is worse everywhere else
 
 
 class Level(Protocol):
@@ -39,8 +38,6 @@ class ClassicSearch:
     def run(self, image: Image, start: Array, pins: Pins, *, wide: bool) -> Array:
         """The best shape from the start and, if `wide`, from around it. Shapes are complex."""
         home = self.solver.nearest(start)
-        noise = (_LABEL_NOISE * abs(home.turn)) ** 2 * np.eye(2)
-        pins = pins._replace(covariances=pins.covariances + noise)
         home = home._replace(centre=home.centre + _shift_to(pins, start, home.turn))
         pyramid = pyramid_around(image, as_points(self.solver.shape(home)), self.settings)
         if not wide:
