@@ -1,4 +1,7 @@
-"""Tracking the clips in one process, which calls the daemon's learner itself. See also live.py."""
+"""Tracking the clips in one process, which calls the daemon's learner itself. See also live.py.
+
+Every tool gets each frame just after it is written to memory, as it would from a decoder.
+"""
 
 from dataclasses import dataclass, field
 from itertools import chain
@@ -52,7 +55,8 @@ def taught(clip, base, *, learning=True, pins=True):
     tracker.reset(clip.labels[0])
     for number, (frame, labels) in enumerate(zip(clip.frames, clip.labels, strict=True)):
         labelled = number % LABEL_EVERY == 0
-        fit, seconds = timed(tracker.update, frame, as_pins(labels) if labelled and pins else ())
+        given = as_pins(labels) if labelled and pins else ()
+        fit, seconds = timed(tracker.update, frame.copy(), given)
         run.seconds.append(seconds)
         if not labelled:
             run.score(fit, labels)
@@ -68,7 +72,7 @@ def half_taught(clip, base):
     return learner.fitter
 
 
-def alone(clip, base, stride=1, change=lambda frame, number: frame):
+def alone(clip, base, stride=1, change=lambda frame, number: frame.copy()):
     run, tracker = Run(), Tracker(half_taught(clip, base))
     tracker.reset(clip.labels[clip.last_label])
     for number in range(clip.last_label + 1, len(clip.frames), stride):
@@ -80,13 +84,13 @@ def alone(clip, base, stride=1, change=lambda frame, number: frame):
 
 def with_flow(clip, *, left_alone=False):
     """Optical flow from the last label. Its time leaves out the conversion to grey."""
-    run, greys = Run(), [protocol.grey(frame) for frame in clip.frames]
+    run = Run()
     first = clip.last_label if left_alone else 0
-    for number in range(first, len(greys)):
+    for number in range(first, len(clip.frames)):
         if number == first or (number % LABEL_EVERY == 0 and not left_alone):
             points = clip.labels[number].astype(np.float32)
             continue
-        pair = greys[number - 1 : number + 1]
+        pair = list(map(protocol.grey, clip.frames[number - 1 : number + 1]))
         (points, _, _), seconds = timed(cv2.calcOpticalFlowPyrLK, *pair, points, None)
         run.seconds.append(seconds)
         run.errors.append(protocol.clip_error(points, clip.labels[number]))

@@ -48,9 +48,10 @@ def test_fused_and_streamed_models_search_as_well_as_one_build(fitter_for, metho
     fused, streamed = fuse([build(samples[:30]), build(samples[30:])]), build(samples[:4])
     for start in range(4, 60, 4):
         streamed = fuse([streamed, build(samples[start : start + 4], like=streamed)])
-    full = mean_error(fitter_for(method))
+    unseen = scenes.samples(160, seed=1, subject=20)  # over a few, chance exceeds the margin
+    full = mean_error(fitter_for(method), unseen)
     for model in (fused, streamed):
-        assert mean_error(Fitter(model, method)) < full + 0.05
+        assert mean_error(Fitter(model, method), unseen) < full + 0.05
 
 
 @classic

@@ -26,7 +26,7 @@ POSE = 4
 STIFFNESS = 50.0
 """Neighbouring residuals are far from independent, so priors count this many times over."""
 
-_CONVERGED = 0.1  # window pixels
+_CONVERGED = 0.15  # window pixels, for any point: a mean would pass over moving lips
 _MOST_GROWTH = 1.6  # in one descent
 
 
@@ -101,7 +101,7 @@ def descend(
         before = shape.copy()
         _place(shapes, parameters, turn, centre, shape)
         # Low weights shorten a step, so there a short one says less.
-        if iteration and _distance(shape, before) < _CONVERGED * weights.mean():
+        if iteration and _longest(shape, before) < _CONVERGED * weights.mean():
             steps = iteration + 1
     for index in range(len(state)):
         cost += (STIFFNESS if index < count else 1.0) * state[index] ** 2
@@ -137,6 +137,15 @@ def _pull_pins(
         for axis in range(2):
             force = precisions[pin, axis, 0] * miss.real + precisions[pin, axis, 1] * miss.imag
             forces[2 * pinned[pin] + axis] += force
+
+
+@kernel
+def _longest(one: Array, other: Array) -> float:
+    most = 0.0
+    for index in range(len(one)):
+        move = one[index] - other[index]
+        most = max(most, move.real**2 + move.imag**2)
+    return math.sqrt(most)
 
 
 @kernel
