@@ -27,6 +27,7 @@ from benchmarks import floors
 from benchmarks.measuring import Tables
 from benchmarks.traffic import Followers, frames, views
 from livemorph.clients import Control, Producer, Subscriber, local_daemon
+from livemorph.daemon.config import Handling
 from livemorph.fitting import Tracker, warm_up
 from livemorph.formats import read_samples
 
@@ -112,7 +113,8 @@ def measure(case):
     *feeds, spare = sources(case)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        settings = f"batch_frames = {case.batch}\nbatch_seconds = 2" if case.batch != 16 else ""
+        seconds = max(Handling().batch_seconds, case.batch / 400)  # time to fill a large batch
+        settings = f"batch_frames = {case.batch}\nbatch_seconds = {seconds}"
         (folder / "settings.toml").write_text(f"[defaults]\n{settings}")
         local = stack.enter_context(local_daemon(folder / "state", config=folder / "settings.toml"))
         control = Control(local.endpoint)
