@@ -37,11 +37,11 @@ def connected(base, settings=""):
         yield stack.enter_context(Producer(endpoint)), models, Control(endpoint)
 
 
-def paced(numbers, rate):
+def paced(items, rate):
     start = time.monotonic()
-    for played, number in enumerate(numbers):
+    for played, item in enumerate(items):
         time.sleep(max(start + played / rate - time.monotonic(), 0))
-        yield number
+        yield item
 
 
 def taught(clip, base):
@@ -67,8 +67,8 @@ def taught(clip, base):
 def alone(clip, base):
     run = Run()
     with connected(base) as (producer, models, _):
-        for number in paced(range(0, clip.last_label + 1, LABEL_EVERY), FPS / LABEL_EVERY):
-            producer.send_sample(clip.sample(number))
+        for sample in paced(clip.first_labels(), FPS / LABEL_EVERY):
+            producer.send_sample(sample)
         tracker = Tracker(models)
         tracker.reset(clip.labels[clip.last_label])
         for number in paced(range(clip.last_label + 1, len(clip.frames)), FPS):
@@ -79,7 +79,7 @@ def alone(clip, base):
 def swaps(clip, base):
     """Play the clip to and fro at four times its speed, with an update for each label."""
     last, seconds, lost, jumps = len(clip.frames) - 1, [], 0, {False: [], True: []}
-    with connected(base, "batch_frames = 1\nscreen = false") as (producer, models, _):
+    with connected(base, "[defaults]\nbatch_frames = 1\nscreen = false") as (producer, models, _):
         tracker = Tracker(models)
         tracker.reset(clip.labels[0])
         earlier = tracker.update(clip.frames[0]), clip.labels[0]

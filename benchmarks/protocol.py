@@ -85,6 +85,10 @@ class Clip:
     def sample(self, number):
         return Sample(self.frames[number], self.labels[number])
 
+    def first_labels(self, every=LABEL_EVERY):
+        """The samples that are learnt before a tracker is left alone."""
+        return [self.sample(number) for number in range(0, self.last_label + 1, every)]
+
     @property
     def last_label(self):
         """Where labels stop when a tracker is left alone."""

@@ -20,10 +20,6 @@ from .protocol import FPS, LABEL_EVERY
 HOURS = 3
 
 
-def first_half(clip, every=LABEL_EVERY):
-    return [clip.sample(number) for number in range(0, clip.last_label + 1, every)]
-
-
 def later_error(model, clip):
     """Tracking the second half, with no help."""
     tracker = Tracker(model)
@@ -46,11 +42,11 @@ def change(error, clean):
 def bad_labels(clips, base):
     """Each figure is the worst of the clips, with and without a base."""
     runs = [(clip, start) for clip in clips for start in (base, None)]
-    clean = [later_error(taught(first_half(clip), start).model, clip) for clip, start in runs]
+    clean = [later_error(taught(clip.first_labels(), start).model, clip) for clip, start in runs]
     for fault in FAULTS:
         ratios, fates = {True: [], False: []}, {True: [], False: []}
         for (clip, start), usual in zip(runs, clean, strict=True):
-            samples, spoilt = one_in_eight(first_half(clip), fault)
+            samples, spoilt = one_in_eight(clip.first_labels(), fault)
             pupils = {screen: taught(samples, start, screen=screen) for screen in ratios}
             for screen, pupil in pupils.items():
                 ratios[screen].append(later_error(pupil.model, clip) / usual)
@@ -71,7 +67,7 @@ def real_changes(clips, data):
         "Light from one side": [[relit(sample) for sample in later]],
         "Each of 40 new people": [photos[first : first + 6] for first in range(0, 240, 6)],
     }
-    known = taught(first_half(clip)).knowledge
+    known = taught(clip.first_labels()).knowledge
     for name, streams in changes.items():
         firsts, kinds = [], []
         for stream in streams:
@@ -84,7 +80,7 @@ def real_changes(clips, data):
 
 
 def stillness(clip, screen):
-    pupil = taught(first_half(clip), screen=screen)
+    pupil = taught(clip.first_labels(), screen=screen)
     before = later_error(pupil.model, clip)
     pupil.teach(motionless(clip.sample(clip.last_label), 600 * FPS), every=1 / FPS)
     return before, later_error(pupil.model, clip)
@@ -92,7 +88,7 @@ def stillness(clip, screen):
 
 def crowding(clip, others, screen):
     """A label every 0.4 s beside 100 a second of other people, for two minutes."""
-    quiet, busy, pupil = first_half(clip), cycle(others), Pupil(screen=screen)
+    quiet, busy, pupil = clip.first_labels(), cycle(others), Pupil(screen=screen)
     for sample in islice(cycle(quiet), 300):
         pupil.send(sample, "quiet", 0)
         for other in islice(busy, 40):
@@ -104,7 +100,7 @@ def crowding(clip, others, screen):
 def strangers(clip, photos):
     """Box errors on people whom neither the base nor the stream has seen."""
     seen, unseen = ([s for i, s in enumerate(photos) if i // 6 % 2 == half] for half in (0, 1))
-    base, labels = build(seen), cycle(first_half(clip, 1))
+    base, labels = build(seen), cycle(clip.first_labels(1))
     pupil = Pupil(base)
     pupil.teach(islice(labels, HOURS * 3600 * FPS // LABEL_EVERY), every=1 / FPS)
     for model in (base, pupil.model, pupil.knowledge.stream):

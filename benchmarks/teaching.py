@@ -17,15 +17,15 @@ import numpy as np
 from livemorph.cli.demo.animals import RACCOON, TIGER
 from livemorph.cli.demo.scene import EYE_CORNERS, Light, Puppet
 from livemorph.cli.demo.story import base_samples
-from livemorph.daemon.learning import Arrival, Knowledge, Policy, learn
-from livemorph.fitting import Fitter, Teacher, Tracker
-from livemorph.model import Model, Sample, build, crop
+from livemorph.fitting import Teacher, Tracker
+from livemorph.model import Model, Sample, build
+from tests.learning.pupil import tally
 
 from . import protocol
+from .learner import Learner
 from .measuring import Tables
 from .protocol import FPS, LABEL_EVERY
 
-LAG = 8  # frames from a lesson to its model: the daemon's batch age and an update
 CHANGE = 1000  # frames over which the light changes
 CYCLE = 2 * CHANGE  # also the frames at each end of a long run that are compared
 
@@ -40,30 +40,6 @@ class Footage:
     corners: tuple[int, int]
     frame: Callable[[int, float], Sample]
     """From a frame's number and how far the light has changed, from 0 to 1."""
-
-
-class Learner:
-    """The daemon's learning with its default policy, without sockets or waiting."""
-
-    def __init__(self, base: Model | None) -> None:
-        self.policy = Policy()
-        self.knowledge = Knowledge().with_base(base) if base else Knowledge()
-        self.waiting: list[Arrival] = []
-        self.learnt = 0
-        self.fitter = Fitter(base) if base else None
-
-    def offer(self, sample: Sample, producer: str, frame: int) -> None:
-        self.waiting.append(Arrival(crop(sample, self.policy.settings), producer, frame / FPS))
-
-    def tick(self, frame: int) -> None:
-        if self.waiting and frame >= self.waiting[0].time * FPS + LAG:
-            outcome = learn(self.knowledge, self.waiting, self.policy, frame / FPS)
-            kinds = [verdict.kind for verdict in outcome.verdicts]
-            self.waiting = [a for a, k in zip(self.waiting, kinds, strict=True) if k == "wait"]
-            self.knowledge = outcome.knowledge
-            if "learnt" in kinds:
-                self.learnt += kinds.count("learnt")
-                self.fitter = Fitter(self.knowledge.published(self.policy))
 
 
 def generated() -> Iterator[Footage]:
@@ -116,10 +92,8 @@ def run(
 ) -> tuple[np.ndarray, int]:
     """(frames, tracker, [error, lost]) for the frozen and the teaching one; lessons learnt."""
     learner, start = Learner(footage.base if "base" in origin else None), footage.labelled
-    for index in range(0, start + 1, LABEL_EVERY) if "labels" in origin else ():
-        learner.offer(footage.frame(index, 0.0), "labels", index)
-        learner.tick(index + LAG)
-    learner.learnt = 0
+    labelled = range(0, start + 1, LABEL_EVERY) if "labels" in origin else ()
+    learner.teach((footage.frame(index, 0.0) for index in labelled), "labels")
     trackers, teacher = (Tracker(learner.fitter), Tracker(learner)), Teacher()
     for tracker in trackers:
         tracker.reset(footage.frame(start, 0.0).points)
@@ -132,9 +106,10 @@ def run(
             error = np.linalg.norm(fit.points - truth.points, axis=1).mean() / unit
             scores[step, column] = error, fit.lost
         if lesson := teacher.choose(truth.image, fit):
-            learner.offer(lesson, "tracker", start + step)
-        learner.tick(start + step)
-    return scores, learner.learnt
+            learner.send(lesson, "tracker", after=0)
+        learner.wait(1 / FPS)
+    learner.drain()
+    return scores, tally(learner.verdicts[len(labelled) :])["learnt"]
 
 
 def describe(scores: np.ndarray) -> list[str]:

@@ -9,29 +9,12 @@ from itertools import chain
 import cv2
 import numpy as np
 
-from livemorph.daemon.learning import Arrival, Knowledge, Policy, learn
-from livemorph.fitting import Fitter, Pin, Tracker, warm_up
-from livemorph.model import crop
+from livemorph.fitting import Pin, Tracker, warm_up
 
 from . import floors, peers, protocol
+from .learner import Learner
 from .measuring import Tables, ms, timed
-from .protocol import FPS, LABEL_EVERY
-
-
-class Learner:
-    """A model source like a subscriber, with no daemon and no delay."""
-
-    def __init__(self, base):
-        self._knowledge, self._policy, self._waiting = Knowledge(base), Policy(), []
-        self.fitter = base and Fitter(base)
-
-    def teach(self, sample, now):
-        batch = [*self._waiting, Arrival(crop(sample, self._policy.settings), "camera", now)]
-        outcome = learn(self._knowledge, batch, self._policy, now)
-        pairs = zip(batch, outcome.verdicts, strict=True)
-        self._waiting = [arrival for arrival, verdict in pairs if verdict.kind == "wait"]
-        self._knowledge = outcome.knowledge
-        self.fitter = Fitter(self._knowledge.published(self._policy))
+from .protocol import LABEL_EVERY
 
 
 @dataclass
@@ -61,14 +44,13 @@ def taught(clip, base, *, learning=True, pins=True):
         if not labelled:
             run.score(fit, labels)
         elif learning:
-            learner.teach(clip.sample(number), number / FPS)
+            learner.teach([clip.sample(number)])
     return run
 
 
 def half_taught(clip, base):
     learner = Learner(base)
-    for number in range(0, clip.last_label + 1, LABEL_EVERY):
-        learner.teach(clip.sample(number), number / FPS)
+    learner.teach(clip.first_labels())
     return learner.fitter
 
 

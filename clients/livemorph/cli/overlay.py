@@ -5,7 +5,7 @@ import numpy as np
 
 from livemorph.fitting import Fit
 from livemorph.model import Image
-from livemorph.model.pyramid import Pyramid
+from livemorph.model.pyramid import Pyramid, whole
 
 DOUBTFUL = 0.35
 """The point confidence below which a point is drawn as a ring."""
@@ -26,9 +26,7 @@ def draw_fit(image: Image, fit: Fit) -> Image:
 
 def to_canvas(image: Image) -> Image:
     """An 8-bit BGR copy. A deeper image is stretched over the range that it uses."""
-    height, width = image.shape[:2]
-    whole = Pyramid(image, (0, 0, width, height), 1, colour=True)
-    return np.array(whole.layer(0).pixels, order="C")
+    return np.array(Pyramid(image, whole(image), 1, colour=True).layer(0).pixels, order="C")
 
 
 def paint_fit(canvas: Image, fit: Fit, caption: str = "") -> None:

@@ -13,7 +13,7 @@ from livemorph.model.alignment import pose
 from livemorph.model.lanes import LANES
 from livemorph.model.orientations import CELL, FIRST_CELL, orientation_map
 from livemorph.model.patches import RESOLUTIONS
-from livemorph.model.pyramid import Pyramid, Window
+from livemorph.model.pyramid import Pyramid, Window, whole
 
 from .patch_search import COARSE, FINE, MIDDLE, Match, PatchSearch
 from .template import Template, cell_energies, correlate, make_template
@@ -76,7 +76,7 @@ class Finder:
     def survey(self, image: Image, scans: list[Scan]) -> list[Candidate]:
         """The places that look most like the object."""
         step = min(scan.radius for scan in scans) / RESOLUTIONS[COARSE]
-        pyramid = Pyramid(image, (0, 0, image.shape[1], image.shape[0]), step, quick=True)
+        pyramid = Pyramid(image, whole(image), step, quick=True)
         return [peak for scan in scans for peak in self._peaks(pyramid, scan, image.shape[1])]
 
     def verify(

@@ -9,7 +9,7 @@ import cv2
 
 from livemorph.formats import IMAGE_SUFFIXES, Record, Video, list_images, read_image
 from livemorph.model import Image
-from livemorph.model.pyramid import Pyramid
+from livemorph.model.pyramid import Pyramid, whole
 
 
 class Folder:
@@ -94,7 +94,7 @@ def to_jpeg(image: Image, side: int, quality: int = 85) -> bytes:
     """An 8-bit picture of any image, at most `side` pixels each way."""
     height, width = image.shape[:2]
     scale = min(side / max(height, width), 1)
-    pixels = Pyramid(image, (0, 0, width, height), 1, colour=True).layer(0).pixels
+    pixels = Pyramid(image, whole(image), 1, colour=True).layer(0).pixels
     if scale < 1:
         size = max(round(width * scale), 1), max(round(height * scale), 1)
         method = cv2.INTER_AREA if scale < 0.2 else cv2.INTER_LINEAR

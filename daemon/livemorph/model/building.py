@@ -7,7 +7,7 @@ import numpy as np
 from .alignment import align, as_complex, pose, procrustes_mean
 from .arrays import Array
 from .contours import guess_contours, normals
-from .cropping import crop, pyramid_around
+from .cropping import crop
 from .eigenspace import Eigenspace
 from .errors import IncompatibleError, SampleError, UnseenPointError
 from .fusion import fuse, fuse_in
@@ -17,7 +17,7 @@ from .model import Appearance, Model, balance
 from .orientations import orientation_map
 from .patches import RESOLUTIONS, Layout, Patches, layouts, observe
 from .profiles import PROFILE_LENGTH, Profiles, normalise_profiles, sample_slopes
-from .pyramid import Pyramid, window_around
+from .pyramid import Pyramid, whole, window_around
 from .reference import Reference
 from .runtime import one_blas_thread
 from .sample import Sample
@@ -127,8 +127,8 @@ def _build_in(
         return Model(settings, reference, shape, None)
 
     pyramids = [
-        pyramid_around(sample.image, points, settings)
-        for sample, points in zip(samples, shapes, strict=True)
+        Pyramid(sample.image, whole(sample.image), 1, colour=settings.channels == "colour")
+        for sample in samples  # they are cropped already
         if sample.image is not None
     ]
     shapes = as_complex(shapes)

@@ -2,10 +2,11 @@
 
 import math
 
+import numpy as np
+
 from .arrays import Image, Points, frozen
 from .patches import RESOLUTIONS
-from .pyramid import Box, Pyramid
-from .runtime import kernel
+from .pyramid import Pyramid
 from .sample import Sample, check_overlap
 from .settings import Settings
 
@@ -15,29 +16,15 @@ _TYPICAL_AREA = 5.0  # of a hull, in square radii
 
 def pyramid_around(image: Image, points: Points, settings: Settings) -> Pyramid:
     """All that a model with these settings reads of the image. May share its memory."""
-    box, radius = _reach(points.copy())
+    # No kernel here, so that a producer never waits for numba to start.
+    known = np.ascontiguousarray(points[~np.isnan(points[:, 0])].T)
+    centred = known - known.sum(axis=1, keepdims=True) / known.shape[1]
+    radius = math.sqrt(np.vdot(centred, centred) / known.shape[1])
+    margin = radius * (_MARGIN + 6 * (1 - known.size / points.size))  # missing ones lie anywhere
+    (left, top), (right, bottom) = known.min(axis=1).tolist(), known.max(axis=1).tolist()
+    box = left - margin, top - margin, right + margin, bottom + margin
     resolution = max(RESOLUTIONS[-1], math.sqrt(settings.texture_size / _TYPICAL_AREA))
     return Pyramid(image, box, radius / resolution, colour=settings.channels == "colour")
-
-
-@kernel
-def _reach(points: Points) -> tuple[Box, float]:
-    """The box that a model reads around the points, and their radius."""
-    left = top = math.inf
-    right = bottom = -math.inf
-    known, centre = 0, 0j
-    for index in range(len(points)):
-        x, y = points[index, 0], points[index, 1]
-        if not math.isnan(x):
-            left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
-            known, centre = known + 1, centre + complex(x, y)
-    centre, squares = centre * (1 / known), 0.0
-    for index in range(len(points)):
-        if not math.isnan(points[index, 0]):
-            squares += (points[index, 0] - centre.real) ** 2 + (points[index, 1] - centre.imag) ** 2
-    radius = math.sqrt(squares / known)
-    margin = radius * (_MARGIN + 6 * (1 - known / len(points)))  # missing ones lie anywhere
-    return (left - margin, top - margin, right + margin, bottom + margin), radius
 
 
 def crop(sample: Sample, settings: Settings) -> Sample:

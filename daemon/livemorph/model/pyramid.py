@@ -22,6 +22,10 @@ Box = tuple[float, float, float, float]
 """left, top, right, bottom"""
 
 
+def whole(image: Image) -> Box:
+    return 0, 0, image.shape[1], image.shape[0]
+
+
 class Window(NamedTuple):
     """A grid of pixels laid on an image: pixel u + iv lies at origin + step · (u + iv)."""
 

@@ -51,19 +51,5 @@ class Plan:
 
     def check_outputs(self, footage: Iterable[Path]) -> None:
         outputs = Outputs([*footage, *filter(None, (self.model_file, self.labels))], self.force)
-        if self.output and _holds_labels(self.output):
-            raise FileExistsError(
-                f"{self.output} exists and may hold labels, so it is never replaced; "
-                "write to another file"
-            )
         outputs.file(self.output, (".csv",))
         outputs.file(self.overlay)
-
-
-def _holds_labels(path: Path) -> bool:
-    """Whether it is anything but an earlier run's result."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        header = file.readline(1 << 20)
-    return bool(header) and b",confidence,lost,version" not in header
