@@ -8,6 +8,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from livemorph.daemon.learning import Policy
 from livemorph.fitting import Fitter, Tracker
 from livemorph.model import build
 from tests.learning.faults import FAULTS, motionless, one_in_eight
@@ -103,10 +104,12 @@ def strangers(clip, photos):
     base, labels = build(seen), cycle(clip.first_labels(1))
     pupil = Pupil(base)
     pupil.teach(islice(labels, HOURS * 3600 * FPS // LABEL_EVERY), every=1 / FPS)
-    for model in (base, pupil.model, pupil.knowledge.stream):
+    cautious = pupil.knowledge.published(Policy(base_share=0.7))
+    for model in (base, pupil.model, cautious, pupil.knowledge.stream):
         fit, boxes = Fitter(model).fit, protocol.rough_boxes(unseen)
         fits = [fit(sample.image, box).points for sample, box in zip(unseen, boxes, strict=True)]
-        yield f"{protocol.box_errors(fits, unseen).mean():.2f}"
+        errors = protocol.box_errors(fits, unseen)
+        yield f"{errors.mean():.2f} / {np.median(errors):.2f}"
 
 
 def main():
@@ -129,8 +132,8 @@ def main():
             rows.append([name, clip.name, f"{before:.2f}", *changes])
     header = ["Trial", "Clip", "Error without it, %", "With it", "With no screening"]
     tables.table("Tracking later motion", header, rows)
-    header = ["The base", "Published", "The stream alone"]
-    title = f"Error on strangers after the labels of {HOURS} hours of one person, %"
+    header = ["The base", "Published", "With a base_share of 0.7", "The stream alone"]
+    title = f"Mean / median error on strangers after {HOURS} hours of one person, %"
     tables.table(title, header, [list(strangers(clips[1], photos))])
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from livemorph.daemon.learning import Knowledge, Policy
-from livemorph.model import ModelFileError, Sample, build
+from livemorph.model import ModelFileError, Sample, build, fuse
+from livemorph.model.fusion import steered_by
 from tests import scenes
 from tests.learning.faults import motionless
 from tests.learning.pupil import Pupil, tally
@@ -71,6 +72,18 @@ def test_the_base_keeps_its_share_for_good(share):
     pupil = Pupil(build(shapes(50, TALL)), half_life=20, base_share=share)
     pupil.teach(shapes(600, ROUND), every=0.01)
     assert tall_share(pupil.model) == pytest.approx(share, abs=0.03)
+
+
+def test_a_base_steers_strangers_fits_in_any_frame():
+    """The stream is of one subject, upside down, so the two parts' frames differ."""
+    base = build(scenes.samples(60))
+    stream = build(scenes.samples(60, subject=30, angle=np.pi))
+    published = Knowledge(base, stream).published(Policy())
+    mixed, general = (fuse([base, stream], [share, 1 - share]) for share in (0.4, 0.7))
+    expected = steered_by(mixed, general, 1.0).appearance.patches
+    for found, wanted in zip(published.appearance.patches, expected, strict=True):
+        assert found.slopes == pytest.approx(wanted.slopes, abs=2e-3)
+    assert not np.allclose(found.slopes, mixed.appearance.patches[-1].slopes, atol=2e-3)
 
 
 def test_a_site_has_an_equal_part_and_its_newer_model_replaces_the_older():

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from .alignment import align, normalise, rotation
+from .arrays import Array
 from .contours import normals
 from .eigenspace import Eigenspace
 from .errors import IncompatibleError
@@ -128,22 +129,47 @@ def fuse_in(
     return Model(settings, reference, shape, appearance)
 
 
+def steered_by(model: Model, guide: Model, share: float) -> Model:
+    """The model with a share of its patches' slopes, which steer a search, taken from another."""
+    look, guiding = model.appearance, guide.appearance
+    if look is None or guiding is None:
+        return model
+    others = _turned(guiding.patches, model.landmarks, _angle(_turn(guide, model.reference)))
+    patches = tuple(
+        replace(own, slopes=own.slopes + np.float32(share) * (other.slopes - own.slopes))
+        for own, other in zip(look.patches, others, strict=True)
+    )
+    return replace(model, appearance=replace(look, patches=patches))
+
+
+def _turn(model: Model, target: Reference) -> Array:
+    return rotation(model.shape.mean.reshape(target.points.shape), target.points)
+
+
+def _angle(turn: Array) -> float:
+    return math.atan2(turn[0, 1], turn[0, 0])
+
+
+def _turned(patches: tuple[Patches, ...], landmarks: int, angle: float) -> tuple[Patches, ...]:
+    if abs(angle) <= _SLIGHT_TURN:
+        return patches
+    levels = zip(patches, layouts(landmarks), strict=True)
+    return tuple(level.turned(layout, angle) for level, layout in levels)
+
+
 def _reframe(model: Model, target: Reference, leader: Model) -> Model:
     """The model's parts in another frame. Their components are no longer orthonormal."""
     source = model.reference
     if source.same_as(target):
         return model
-    turn = rotation(model.shape.mean.reshape(source.points.shape), target.points)
+    turn = _turn(model, target)
     shape = model.shape.with_rows(model.shape.rows().reshape(-1, *source.points.shape) @ turn)
     look = model.appearance
     if look is None or leader.appearance is None or source.mesh is None or target.mesh is None:
         return replace(model, reference=target, shape=shape)
-    angle = math.atan2(turn[0, 1], turn[0, 0])
+    angle = _angle(turn)
     textures = warp_textures(look.texture.rows(), source.mesh, target.mesh, turn)
-    patches, profiles = look.patches, look.profiles
-    if abs(angle) > _SLIGHT_TURN:
-        levels = zip(patches, layouts(model.landmarks), strict=True)
-        patches = tuple(level.turned(layout, angle) for level, layout in levels)
+    patches, profiles = _turned(look.patches, model.landmarks, angle), look.profiles
     if source.contours != target.contours:
         ours, theirs = (normals(target.complex, frame.neighbours) for frame in (source, target))
         profiles = profiles.along((ours * theirs.conj()).real, leader.appearance.profiles)

@@ -10,7 +10,7 @@ import msgspec
 
 from livemorph.model import IncompatibleError, Model, ModelFileError, Sample, fuse
 from livemorph.model.building import describe
-from livemorph.model.fusion import check_compatible
+from livemorph.model.fusion import check_compatible, steered_by
 
 from .inspection import mismatch
 from .memory import Memory
@@ -18,6 +18,7 @@ from .policy import Policy
 
 _SETTLED = 3.0  # votes; until then, the first frames may be the wrong ones
 _FULL_SAY = 4.0  # the weight at which a part has its whole share
+_BASE_STEERING = 0.5  # one subject's fine detail in the slopes pulls strangers' fits aside
 
 _FORMAT = 1
 _MAGIC = b"\x89LMK"
@@ -90,7 +91,9 @@ class Knowledge:
                 shares[0] = 1 - sum(shares[1:])
             weight = sum(part.weight for part in parts) / sum(shares)
             factors = [weight * s / part.weight for s, part in zip(shares, parts, strict=True)]
-            self._fusions[policy.base_share] = fuse(parts, factors)
+            fused = fuse(parts, factors)
+            model = steered_by(fused, self.base, _BASE_STEERING) if self.base else fused
+            self._fusions[policy.base_share] = model
         return self._fusions[policy.base_share]
 
     def to_bytes(self) -> bytes:

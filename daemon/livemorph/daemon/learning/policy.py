@@ -12,7 +12,7 @@ class Policy:
     settings: Settings = field(default_factory=Settings)
     half_life: float = 500.0
     """The weight of frames after which an earlier frame counts half."""
-    base_share: float = 0.25
+    base_share: float = 0.4
     """The part of the published model that a base keeps for good."""
     screen: bool = True
     """Whether to judge frames before learning them."""
