@@ -1,5 +1,7 @@
 """An update, from decoded frames to a fitter, beside menpofit's."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -13,10 +15,15 @@ from .measuring import Tables, ms, timed
 SIZE = 16
 
 
+def decoded(batches):
+    """Each batch just after it is written to memory, as menpofit's are too."""
+    return ([replace(sample, image=sample.image.copy()) for sample in batch] for batch in batches)
+
+
 def with_library(model, batches):
     """The seconds of each update's build, fusion and fitter."""
     stages = []
-    for batch in batches:
+    for batch in decoded(batches):
         part, building = timed(build, batch, like=model)
         model, fusing = timed(fuse, [model, part], [2 ** (-len(batch) / 500), 1])
         stages.append([building, fusing, timed(Fitter, model)[1]])
@@ -34,7 +41,7 @@ def with_learner(knowledge, batches):
         return learnt
 
     seconds = []
-    for now, batch in enumerate(batches):
+    for now, batch in enumerate(decoded(batches)):
         knowledge, taken = timed(update, batch, now)
         seconds.append(taken)
     return seconds

@@ -32,7 +32,7 @@ def _train(kind, features, images, scales=(0.5, 1)):
 
 
 def update(train_images, train_points, batches, batch_points):
-    """Decoded frames in, a fitter out."""
+    """Cropped images in, a fitter out."""
     model = _train(HolisticAAM, igo, _images(train_images, train_points))
     seconds = []
     for greys, shapes in zip(batches, batch_points, strict=True):
