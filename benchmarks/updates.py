@@ -58,7 +58,7 @@ def main():
     images, points = zip(*map(protocol.stacked, batches[:10]), strict=True)
     training = {"train_images": train_images, "train_points": train_points}
     result = peers.run("menpofit", "update", **training, batches=images, batch_points=points)
-    stages, model = with_library(base, batches)
+    stages, model = with_library(base, batches * 5)  # one pass is over too soon to time well
     seconds = {
         "menpofit: increment and fitter": result["seconds"],
         "livemorph: build, fuse and Fitter": stages.sum(axis=1),

@@ -175,8 +175,7 @@ def _profiles(
     reference: Reference, pyramids: Sequence[Pyramid], shapes: Array, radii: Array
 ) -> Array:
     strides = normals(shapes, reference.neighbours) * radii[:, None]
-    slopes = [
-        [sample_slopes(pyramid, shape, stride / level, PROFILE_LENGTH) for level in RESOLUTIONS]
-        for pyramid, shape, stride in zip(pyramids, shapes, strides, strict=True)
+    levels = [
+        sample_slopes(pyramids, shapes, strides / level, PROFILE_LENGTH) for level in RESOLUTIONS
     ]
-    return normalise_profiles(np.array(slopes))
+    return normalise_profiles(np.stack(levels, axis=1))

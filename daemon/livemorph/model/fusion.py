@@ -23,6 +23,7 @@ from .texture import warp_textures
 
 _DRIFT = 0.08  # how far, in radii, the mean shape strays before the frame follows it
 _SLIGHT_TURN = 0.01  # radians; moves a patch's cells by hundredths of a pixel
+_STEEPER = 1.3
 _AT_ONCE = 6  # the Gram matrix grows with the square of this
 WEIGHT_RANGE = (1e-100, 1e100)
 
@@ -130,13 +131,17 @@ def fuse_in(
 
 
 def steered_by(model: Model, guide: Model, share: float) -> Model:
-    """The model with a share of its patches' slopes, which steer a search, taken from another."""
+    """The model with a share of its patches' slopes, which steer a search, taken from another.
+
+    Blended slopes are fainter than any one subject's, so they are steepened: else steps overshoot.
+    """
     look, guiding = model.appearance, guide.appearance
     if look is None or guiding is None:
         return model
     others = _turned(guiding.patches, model.landmarks, _angle(_turn(guide, model.reference)))
+    ours, theirs = _STEEPER * (1 - share), _STEEPER * share
     patches = tuple(
-        replace(own, slopes=own.slopes + np.float32(share) * (other.slopes - own.slopes))
+        replace(own, slopes=ours * own.slopes + theirs * other.slopes)
         for own, other in zip(look.patches, others, strict=True)
     )
     return replace(model, appearance=replace(look, patches=patches))

@@ -15,11 +15,13 @@ PROFILE_LENGTH = 9
 _GREY = np.array([0.114, 0.587, 0.299], np.float32)
 
 
-def sample_slopes(pyramid: Pyramid, shape: Array, steps: Array, length: int) -> Array:
-    """(landmarks, length) grey-level differences, centred on each landmark, `steps` apart."""
-    values = pyramid.sample(_along(shape, steps, length), abs(steps[0]))
-    greys = values @ _GREY if values.shape[2] == 3 else values[..., 0]
-    return greys[:, 1:] - greys[:, :-1]
+def sample_slopes(pyramids: Sequence[Pyramid], shapes: Array, steps: Array, length: int) -> Array:
+    """(count, landmarks, length) grey-level differences, centred on landmarks, `steps` apart."""
+    positions = _along(shapes.ravel(), steps.ravel(), length).reshape(*shapes.shape, -1)
+    each = zip(pyramids, positions, np.abs(steps[:, 0]).tolist(), strict=True)
+    values = np.array([pyramid.sample(places, step) for pyramid, places, step in each])
+    greys = values @ _GREY if values.shape[-1] == 3 else values[..., 0]
+    return np.diff(greys)
 
 
 @kernel
@@ -33,7 +35,8 @@ def _along(shape: Array, steps: Array, length: int) -> Array:
 
 def normalise_profiles(slopes: Array) -> Array:
     """Remove contrast along the last axis. The added grey level keeps a flat profile flat."""
-    profiles: Array = slopes / (np.abs(slopes).sum(axis=-1, keepdims=True) + 1)
+    contrasts = np.einsum("...i->...", np.abs(slopes))  # `sum` is slow along a short axis
+    profiles: Array = slopes / (contrasts[..., None] + 1)
     return profiles
 
 

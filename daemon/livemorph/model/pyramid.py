@@ -134,7 +134,7 @@ class Pyramid:
     def sample(self, positions: Array, step: float) -> Array:
         """(*positions.shape, channels) at complex image positions that lie about `step` apart."""
         pixels, origin, pitch = self.layer(step)
-        planes = pixels.reshape(*pixels.shape[:2], -1).copy()  # one layout, so one compilation
+        planes = np.ascontiguousarray(pixels).reshape(*pixels.shape[:2], -1)
         values = _bilinear(planes, positions.ravel(), origin, 1 / pitch)
         return values.reshape(*positions.shape, -1)
 

@@ -65,7 +65,8 @@ class ProfileLevel:
 
     def _costs(self, pyramid: Pyramid, shape: Array, steps: Array) -> Array:
         """(landmarks, places): -2 log likelihood."""
-        slopes = sample_slopes(pyramid, shape, steps, PROFILE_LENGTH + len(_OFFSETS) - 1)
+        length = PROFILE_LENGTH + len(_OFFSETS) - 1
+        (slopes,) = sample_slopes([pyramid], shape[None], steps[None], length)
         profiles = normalise_profiles(sliding_window_view(slopes, PROFILE_LENGTH, axis=1))
         deviations = profiles - self._mean[:, None]
         distances = (deviations @ self._precisions * deviations).sum(axis=-1)
