@@ -1,4 +1,4 @@
-"""What the disk, the memory traffic and the arithmetic alone would allow."""
+"""What the disk and the arithmetic alone would allow."""
 
 import os
 import tempfile

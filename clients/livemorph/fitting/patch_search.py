@@ -76,7 +76,7 @@ class PatchSearch:
         return [cmath.rect(1, cmath.phase(self.heading) + step * offset) for offset in offsets]
 
     def glance(self, image: Image, shape: Array, level: int, *, quick: bool) -> View:
-        """One level's view around a shape, reading no more of the image than it needs."""
+        """One level's view around a shape. Coarser levels only find a start, so they are quick."""
         layout = self.layouts[level]
         window = window_around(shape, self.reference, layout.resolution, layout.margin + _ROOM)
         pyramid = Pyramid(image, window.box(), abs(window.step), quick=quick or level < FINE)

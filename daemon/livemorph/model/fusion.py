@@ -23,7 +23,7 @@ from .texture import warp_textures
 
 _DRIFT = 0.08  # how far, in radii, the mean shape strays before the frame follows it
 _SLIGHT_TURN = 0.01  # radians; moves a patch's cells by hundredths of a pixel
-_STEEPER = 1.3
+_STEEPER = 1.3  # measured: tracking takes the fewest steps near this
 _AT_ONCE = 6  # the Gram matrix grows with the square of this
 WEIGHT_RANGE = (1e-100, 1e100)
 
